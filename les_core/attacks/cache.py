@@ -1,0 +1,48 @@
+"""Attacked data sets, kept on disk under a name made from their content."""
+
+import hashlib
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from les_core.attacks.catalogue import Attack
+from les_core.attacks.run import run_attack
+from les_core.classifiers.classifier import Classifier
+from les_core.progress import Progress, silent
+from les_core.storage import Header, pack_arrays, read_arrays, write_atomically
+
+
+class AttackedSet(Header):
+    FORMAT = "attacked set"
+
+    attack: Attack
+    model: str
+    seed: int
+
+
+@dataclass(frozen=True)
+class Attacker:
+    """Attacks whole sets. With a cache folder, the same work is never done twice."""
+
+    cache: Path | None = None
+
+    def __call__(
+        self,
+        attack: Attack,
+        model: Classifier,
+        images: np.ndarray,
+        labels: np.ndarray,
+        seed: int,
+        progress: Progress = silent,
+    ) -> np.ndarray:
+        if self.cache is None:
+            return run_attack(attack, model, images, labels, seed=seed, progress=progress)
+        header = AttackedSet(attack=attack, model=model.fingerprint, seed=seed)
+        content = header.pack().encode() + images.tobytes() + labels.astype(np.int64).tobytes()
+        path = self.cache / f"{hashlib.sha256(content).hexdigest()[:32]}.safetensors"
+        if path.exists():
+            return read_arrays(path, AttackedSet)[1]["images"]
+        attacked = run_attack(attack, model, images, labels, seed=seed, progress=progress)
+        write_atomically(path, pack_arrays(header, {"images": attacked}))
+        return attacked

@@ -1,0 +1,171 @@
+"""Every attack, its explanation and its controls. Nothing here needs torch."""
+
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+from pydantic import Field, model_validator
+
+from les_core.storage import Value
+
+
+@dataclass(frozen=True)
+class Control:
+    """One setting of an attack. An integer default makes it whole-numbered."""
+
+    key: str
+    label: str
+    default: float
+    low: float
+    high: float
+    help: str
+
+    def at(self, default: float) -> "Control":
+        return replace(self, default=default)
+
+    def accept(self, value: float) -> float:
+        whole = isinstance(self.default, int)
+        if not self.low <= value <= self.high or (whole and value % 1):
+            kind = "a whole number" if whole else "a number"
+            raise ValueError(f"{self.key} must be {kind} from {self.low:g} to {self.high:g}")
+        return int(value) if whole else float(value)
+
+
+EPS = Control("eps", "ε (in 1/255)", 8, 1, 80, "The most that any pixel value may change, of 255.")
+STEPS = Control("steps", "Steps", 10, 1, 500, "How often the attack refines the image.")
+STRIDE = Control("stride", "Step size", 0.25, 0.01, 2.0, "Each step, as a share of the budget.")
+RADIUS = Control("radius", "L2 budget", 5.0, 0.1, 20.0, "The most the change may be long.")
+DECAY = Control("decay", "Momentum", 1.0, 0.0, 2.0, "The weight of earlier gradients.")
+DIVERSITY = Control("diversity", "Diversity", 0.5, 0.0, 1.0, "The chance that a step is resized.")
+QUERIES = Control("queries", "Queries", 500, 1, 5000, "How many guesses the model answers.")
+WEIGHT = Control("c", "c", 1.0, 0.01, 1000.0, "The weight of fooling against staying close.")
+RATE = Control("rate", "Rate", 0.01, 0.001, 1.0, "The optimiser's learning rate.")
+OVERSHOOT = Control("overshoot", "Overshoot", 0.02, 0.0, 1.0, "How far past the boundary to go.")
+PIXELS = Control("pixels", "Pixels", 1, 1, 10, "How many pixels may change.")
+POPULATION = Control("population", "Population", 20, 5, 200, "Candidates in each generation.")
+CONFIDENCE = Control("confidence", "Margin", 0.1, 0.01, 20.0, "The logit lead to win by.")
+SIGMA = Control("sigma", "σ (in 1/255)", 25.5, 0.5, 80.0, "The noise's standard deviation.")
+
+ONE_STEP = "one gradient step"
+ITERATIVE = "iterative gradient"
+MINIMAL = "smallest change"
+QUERY = "queries only"
+ENSEMBLE = "ensemble"
+DETECTOR_AWARE = "detector-aware"
+NOISE = "random noise"
+
+
+@dataclass(frozen=True)
+class Kind:
+    name: str
+    title: str
+    family: str
+    explanation: str
+    controls: tuple[Control, ...]
+    targetable: bool = False
+
+    @property
+    def has_eps(self) -> bool:
+        return any(control.key == "eps" for control in self.controls)
+
+
+# fmt: off
+CATALOGUE = {kind.name: kind for kind in (
+    Kind("pgd", "PGD", ITERATIVE,
+         "Starts at a random point, then takes small gradient steps, staying within ε.",
+         (EPS, STEPS, STRIDE.at(0.5)), targetable=True),
+    Kind("fgsm", "FGSM", ONE_STEP,
+         "Moves every pixel by ε, once, in the direction that raises the loss.",
+         (EPS,), targetable=True),
+    Kind("ffgsm", "FFGSM", ONE_STEP,
+         "FGSM from a random starting point.",
+         (EPS, STRIDE.at(1.25)), targetable=True),
+    Kind("bim", "BIM", ITERATIVE,
+         "Repeats FGSM in small steps, from the image itself.",
+         (EPS, STEPS, STRIDE), targetable=True),
+    Kind("pgd-l2", "PGD-L2", ITERATIVE,
+         "PGD with a limit on the whole change's length instead of on each pixel.",
+         (RADIUS, STEPS, STRIDE), targetable=True),
+    Kind("tpgd", "TPGD", ITERATIVE,
+         "Pushes the predicted probabilities away from the original's; it needs no label.",
+         (EPS, STEPS, STRIDE)),
+    Kind("mifgsm", "MIFGSM", ITERATIVE,
+         "BIM with momentum, which carries over better to other models.",
+         (EPS, STEPS, STRIDE, DECAY), targetable=True),
+    Kind("difgsm", "DIFGSM", ITERATIVE,
+         "BIM on randomly resized copies, so that it fits no one model too closely.",
+         (EPS, STEPS, STRIDE, DIVERSITY), targetable=True),
+    Kind("apgd", "APGD", ITERATIVE,
+         "PGD that tunes its own step size.",
+         (EPS, STEPS)),
+    Kind("autoattack", "AutoAttack", ENSEMBLE,
+         "Tries APGD, targeted APGD, FAB and Square in turn, until one succeeds.",
+         (EPS, STEPS, QUERIES.at(200))),
+    Kind("cw", "C&W", MINIMAL,
+         "Carlini and Wagner's optimiser trades fooling the model against the change's length.",
+         (WEIGHT, RATE, STEPS.at(50)), targetable=True),
+    Kind("deepfool", "DeepFool", MINIMAL,
+         "Steps straight to the nearest decision boundary, and just across it.",
+         (STEPS.at(30), OVERSHOOT)),
+    Kind("fab", "FAB", MINIMAL,
+         "Slides along the decision boundary to the point nearest the original.",
+         (EPS, STEPS), targetable=True),
+    Kind("square", "Square", QUERY,
+         "Recolours random squares and keeps those that help; it sees no gradient.",
+         (EPS, QUERIES), targetable=True),
+    Kind("onepixel", "OnePixel", QUERY,
+         "Evolves the place and colour of a few pixels; it sees no gradient.",
+         (PIXELS, STEPS, POPULATION), targetable=True),
+    Kind("adaptive", "Adaptive", DETECTOR_AWARE,
+         "Knows the detector: it fools the classifier and holds the energy under the threshold.",
+         (EPS, STEPS.at(200), CONFIDENCE), targetable=True),
+    Kind("gaussian", "Gaussian noise", NOISE,
+         "Adds random noise, and knows nothing of the model.",
+         (SIGMA,)),
+    Kind("noise", "±ε noise", NOISE,
+         "Moves every pixel by ε in a random direction: the control for any attack at ε.",
+         (EPS,)),
+)}
+# fmt: on
+
+
+class Attack(Value):
+    """An attack of the catalogue, with every control set."""
+
+    name: str
+    settings: dict[str, int | float] = Field(default_factory=dict)
+    target: int | None = Field(default=None, ge=0)
+
+    @classmethod
+    def of(cls, name: str, *, target: int | None = None, **settings: float) -> Self:
+        return cls.checked(name=name, settings=settings, target=target)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _complete(cls, fields: dict[str, Any]) -> dict[str, Any]:
+        kind = CATALOGUE.get(fields.get("name", ""))
+        if kind is None:
+            raise ValueError(f"the attack must be one of {', '.join(CATALOGUE)}")
+        if fields.get("target") is not None and not kind.targetable:
+            raise ValueError(f"{kind.title} cannot aim at a class")
+        given = dict(fields.get("settings", {}))
+        settings = {c.key: c.accept(given.pop(c.key, c.default)) for c in kind.controls}
+        if given:
+            raise ValueError(f"{kind.title} takes {', '.join(settings)}; not {', '.join(given)}")
+        return {**fields, "settings": settings}
+
+    @property
+    def kind(self) -> Kind:
+        return CATALOGUE[self.name]
+
+    @property
+    def title(self) -> str:
+        """PGD4, FGSM8, ±4 noise or C&W."""
+        eps = self.settings.get("eps")
+        if eps is None:
+            return self.kind.title
+        if self.name == "noise":
+            return f"±{eps} noise"
+        return f"{self.kind.title}{eps}"
+
+    def with_eps(self, eps: int) -> Self:
+        return self.changed(settings={**self.settings, "eps": eps})

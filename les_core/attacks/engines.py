@@ -1,0 +1,81 @@
+"""How the catalogue's settings become torchattacks objects."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import torch
+import torchattacks
+from torch import Tensor, nn
+
+from les_core.attacks.adaptive import Guard, slip_past
+from les_core.attacks.catalogue import Attack
+from les_core.errors import LesError
+
+Engine = Callable[[Tensor, Tensor], Tensor]
+
+
+def build_engine(
+    attack: Attack, model: nn.Module, classes: int, seed: int, guard: Guard | None
+) -> Any:
+    given = attack.settings
+    eps = given.get("eps", 0) / 255
+    steps, stride = int(given.get("steps", 1)), given.get("stride", 0)
+    walk = {"eps": eps, "alpha": eps * stride, "steps": steps}
+    search = {"eps": eps, "steps": steps, "seed": seed}
+
+    def square() -> Any:
+        return torchattacks.Square(model, eps=eps, n_queries=given["queries"], seed=seed)
+
+    def autoattack() -> Any:
+        # The standard version, spelled out because the library's class fixes steps and queries.
+        rivals = {**search, "n_classes": min(classes, 10)}
+        members = [
+            torchattacks.APGD(model, **search),
+            torchattacks.APGDT(model, **rivals),
+            torchattacks.FAB(model, multi_targeted=True, **rivals),
+            square(),
+        ]
+        return torchattacks.MultiAttack(members)
+
+    def random_signs(images: Tensor, labels: Tensor) -> Tensor:
+        return images + eps * (2 * torch.randint_like(images, 2) - 1)
+
+    def adaptive() -> Engine:
+        if guard is None:
+            raise LesError("The adaptive attack needs a finished detector. Choose another attack.")
+        wanted = {"eps": given["eps"], "confidence": given["confidence"]}
+        return partial(slip_past, model, guard, steps=steps, target=attack.target, **wanted)
+
+    builders: dict[str, Callable[[], Engine]] = {
+        "fgsm": lambda: torchattacks.FGSM(model, eps),
+        "ffgsm": lambda: torchattacks.FFGSM(model, eps, eps * stride),
+        "bim": lambda: torchattacks.BIM(model, **walk),
+        "pgd": lambda: torchattacks.PGD(model, **walk),
+        "pgd-l2": lambda: torchattacks.PGDL2(
+            model, given["radius"], given["radius"] * stride, steps
+        ),
+        "tpgd": lambda: torchattacks.TPGD(model, **walk),
+        "mifgsm": lambda: torchattacks.MIFGSM(model, **walk, decay=given["decay"]),
+        "difgsm": lambda: torchattacks.DIFGSM(model, **walk, diversity_prob=given["diversity"]),
+        "apgd": lambda: torchattacks.APGD(model, **search),
+        "autoattack": autoattack,
+        "cw": lambda: torchattacks.CW(model, c=given["c"], lr=given["rate"], steps=steps),
+        "deepfool": lambda: torchattacks.DeepFool(model, steps, given["overshoot"]),
+        "fab": lambda: torchattacks.FAB(model, **search),
+        "square": square,
+        "onepixel": lambda: torchattacks.OnePixel(
+            model, given["pixels"], steps, given["population"], inf_batch=16
+        ),
+        "adaptive": adaptive,
+        "gaussian": lambda: torchattacks.GN(model, given["sigma"] / 255),
+        "noise": lambda: random_signs,
+    }
+    return builders[attack.name]()
+
+
+def expected_passes(attack: Attack) -> int:
+    """Roughly how often the model is called for one batch, to move a progress bar by."""
+    steps = attack.settings.get("steps", 1)
+    calls_a_step = {"fab": 2, "onepixel": 3}.get(attack.name, 1)
+    return int(steps * calls_a_step + attack.settings.get("queries", 0)) + 1

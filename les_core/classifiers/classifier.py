@@ -1,0 +1,158 @@
+"""A frozen classifier, ready to predict and to be attacked."""
+
+from collections.abc import Sequence
+from difflib import get_close_matches
+from functools import cached_property
+from itertools import pairwise
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn.utils import fuse_conv_bn_eval
+
+from les_core.classifiers.architectures import ARCHITECTURES
+from les_core.classifiers.library import (
+    FITTED,
+    PRETRAINED,
+    ClassifierHeader,
+    Pretrained,
+    find_classifier,
+)
+from les_core.data.dataset import Part
+from les_core.device import as_unit, best_device
+from les_core.errors import LesError
+from les_core.progress import Progress, batches, silent
+from les_core.storage import fingerprint, read_arrays
+
+PIXELS_PER_BATCH = 128 * 32 * 32
+
+_loaded: dict[tuple[str | Path, int], "Classifier"] = {}
+
+
+class Normalise(nn.Module):
+    """Inside the model, so that attacks work on pixels in [0, 1]."""
+
+    mean: Tensor
+    std: Tensor
+
+    def __init__(self, mean: Sequence[float], std: Sequence[float]) -> None:
+        super().__init__()
+        self.register_buffer("mean", torch.tensor(mean).view(1, -1, 1, 1), persistent=False)
+        self.register_buffer("std", torch.tensor(std).view(1, -1, 1, 1), persistent=False)
+
+    def forward(self, images: Tensor) -> Tensor:
+        return (images - self.mean) / self.std
+
+
+class Classifier:
+    def __init__(self, name: str, network: nn.Module, classes: Sequence[str], size: int) -> None:
+        self.name = name
+        self.classes = tuple(classes)
+        self.size = size
+        self.device = best_device()
+        _fold_batch_norms(network.eval())
+        self.network = _channels_last(network).requires_grad_(False).to(self.device)
+        self.batch_size = max(1, PIXELS_PER_BATCH // size**2)
+
+    @cached_property
+    def fingerprint(self) -> str:
+        return fingerprint(weight.cpu().numpy() for weight in self.network.parameters())
+
+    def probabilities(self, images: np.ndarray) -> np.ndarray:
+        with torch.no_grad():
+            logits = [
+                self.network(as_unit(torch.from_numpy(images[batch]), self.device))
+                for batch in batches(len(images), self.batch_size)
+            ]
+        return torch.cat(logits).softmax(1).cpu().numpy()
+
+    def predict(self, images: np.ndarray) -> np.ndarray:
+        return self.probabilities(images).argmax(1)
+
+    def class_index(self, name_or_number: str) -> int:
+        numbers = {str(index): index for index in range(len(self.classes))}
+        known = numbers | {name.casefold(): index for index, name in enumerate(self.classes)}
+        if name_or_number.casefold() not in known:
+            near = get_close_matches(name_or_number.casefold(), known) or self.classes[:3]
+            raise LesError(f"{self.name} has no class {name_or_number!r}. Try {', '.join(near)}.")
+        return known[name_or_number.casefold()]
+
+    def knows(self, part: Part) -> bool:
+        """Whether the images' labels name classes of this classifier."""
+        return part.labels is not None and set(part.classes) <= set(self.classes)
+
+    def labels_for(self, part: Part) -> np.ndarray:
+        """True labels where they apply; otherwise the predictions on the clean images."""
+        if not self.knows(part):
+            return self.predict(part.images)
+        return np.array([self.classes.index(name) for name in part.classes])[part.labels]
+
+
+def build_network(architecture: str, classes: int, progress: Progress = silent) -> nn.Sequential:
+    """Its last module holds every weight that training sets, and that a file keeps."""
+    fitted = {FITTED + name: pretrained for name, pretrained in PRETRAINED.items()}
+    if architecture in fitted:
+        normalise, body = _timm_network(fitted[architecture], progress)
+        body.reset_classifier(0)
+        head = nn.Linear(body.num_features, classes)
+        return nn.Sequential(nn.Sequential(normalise, body), head).eval()
+    if architecture not in ARCHITECTURES:
+        known = ", ".join([*ARCHITECTURES, *fitted])
+        raise LesError(f"Unknown architecture {architecture!r}. Use {known}.")
+    body = _channels_last(ARCHITECTURES[architecture](classes))
+    return nn.Sequential(Normalise([0.47] * 3, [0.25] * 3), body)
+
+
+def load_classifier(name_or_file: str | Path, progress: Progress = silent) -> Classifier:
+    """A bundled, pretrained or user's classifier, kept in memory after its first use."""
+    name = str(name_or_file)
+    path = None if name in PRETRAINED else find_classifier(name)
+    key = (path or name, path.stat().st_mtime_ns if path else 0)
+    if key not in _loaded:
+        _loaded[key] = _from_file(path, progress) if path else _from_timm(name, progress)
+    return _loaded[key]
+
+
+def _from_file(path: Path, progress: Progress) -> Classifier:
+    header, arrays = read_arrays(path, ClassifierHeader)
+    network = build_network(header.architecture, len(header.classes), progress)
+    try:
+        network[-1].load_state_dict({name: torch.tensor(array) for name, array in arrays.items()})
+    except RuntimeError as error:
+        raise ClassifierHeader.damaged(path, "its weights do not fit its architecture") from error
+    return Classifier(path.stem, network, header.classes, header.size)
+
+
+def _from_timm(name: str, progress: Progress) -> Classifier:
+    from timm.data.imagenet_info import ImageNetInfo
+
+    network = nn.Sequential(*_timm_network(PRETRAINED[name], progress))
+    info = ImageNetInfo()
+    classes = [info.index_to_description(i).split(",")[0] for i in range(info.num_classes())]
+    return Classifier(name, network, classes, PRETRAINED[name].size)
+
+
+def _timm_network(pretrained: Pretrained, progress: Progress) -> tuple[Normalise, Any]:
+    import timm
+    from safetensors.torch import load_file
+
+    weights = pretrained.fetch(progress)
+    body: Any = timm.create_model(pretrained.timm_name)
+    body.load_state_dict(load_file(weights))
+    return Normalise(body.pretrained_cfg["mean"], body.pretrained_cfg["std"]), body
+
+
+def _channels_last(network: nn.Module) -> nn.Module:
+    return network.to(memory_format=torch.channels_last)  # type: ignore[call-overload, no-any-return]
+
+
+def _fold_batch_norms(network: nn.Module) -> None:
+    """Attacks are mostly passes through a frozen model, and this spares each a third."""
+    for parent in list(network.modules()):
+        for (conv_name, conv), (norm_name, norm) in pairwise(list(parent.named_children())):
+            if isinstance(conv, nn.Conv2d) and isinstance(norm, nn.BatchNorm2d):
+                setattr(parent, conv_name, fuse_conv_bn_eval(conv, norm))
+                # timm's norm layers hold their activation.
+                setattr(parent, norm_name, getattr(norm, "act", nn.Identity()))

@@ -1,0 +1,131 @@
+"""Which classifiers there are. Nothing here needs torch."""
+
+import itertools
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from pydantic import Field
+
+from les_core.data.sources import data_label, native_size
+from les_core.errors import LesError
+from les_core.paths import home, shelf
+from les_core.progress import Progress
+from les_core.storage import Header, read_arrays
+
+WEIGHTS = "model.safetensors"
+
+
+class ClassifierHeader(Header):
+    FORMAT = "classifier"
+
+    architecture: str
+    data: str
+    classes: tuple[str, ...] = Field(min_length=2)
+    size: int = Field(ge=32, le=1024)
+    epochs: int
+    seed: int
+    train_images: int
+    test_images: int
+    accuracy: float
+
+
+@dataclass(frozen=True)
+class Pretrained:
+    """An ImageNet model from timm."""
+
+    name: str
+    title: str
+    timm_name: str
+    size: int = 224
+
+    def cached(self) -> Path | None:
+        from huggingface_hub import try_to_load_from_cache
+
+        found = try_to_load_from_cache(f"timm/{self.timm_name}", WEIGHTS)
+        return Path(found) if isinstance(found, str) else None
+
+    def fetch(self, progress: Progress) -> Path:
+        """The weights' file. The hub is asked only if they are not here yet."""
+        from les_core import hub
+
+        if cached := self.cached():
+            return cached
+        with hub.plain_failure(self.title, "use a bundled classifier such as cifar10-vgg"):
+            task = f"Downloading {self.title}"
+            return hub.fetch(f"timm/{self.timm_name}", WEIGHTS, task, progress)
+
+
+# An architecture named with this prefix is a frozen pretrained model under a fitted head.
+FITTED = "pretrained-"
+
+PRETRAINED = {
+    entry.name: entry
+    for entry in (
+        Pretrained("resnet18", "ResNet-18", "resnet18.a1_in1k"),
+        Pretrained("mobilenetv2", "MobileNetV2", "mobilenetv2_100.ra_in1k"),
+        Pretrained("resnet50", "ResNet-50", "resnet50.a1_in1k"),
+    )
+}
+
+
+@dataclass(frozen=True)
+class Roles:
+    """The paper's three models."""
+
+    substitute: str  # makes the training attacks
+    attacker: str  # makes the black-box test attacks
+    classifier: str  # is protected
+
+
+def _family(data: str) -> Roles:
+    return Roles(f"{data}-resnet", f"{data}-mobilenet", f"{data}-vgg")
+
+
+ROLES = {
+    "cifar10": _family("cifar10"),
+    "cifar100": _family("cifar100"),
+    "tiny-imagenet": Roles(
+        "tiny-imagenet-mobilenet", "tiny-imagenet-vgg", "tiny-imagenet-resnet18"
+    ),
+}
+ROLES_BY_SIZE = {
+    32: ROLES["cifar10"],
+    64: ROLES["tiny-imagenet"],
+    224: Roles("resnet18", "mobilenetv2", "resnet18"),
+}
+
+
+def default_roles(data: str, size: int | None = None) -> Roles:
+    """The data set's own models, unless the images are to have another size than theirs."""
+    if data in ROLES and size in (None, native_size(data)):
+        return ROLES[data]
+    return ROLES_BY_SIZE.get(size or 32, ROLES["cifar10"])
+
+
+def classifier_names() -> list[str]:
+    return list(dict.fromkeys([*PRETRAINED, *shelf("classifiers")]))
+
+
+def find_classifier(name_or_file: str | Path) -> Path:
+    path = shelf("classifiers").get(str(name_or_file), Path(name_or_file).expanduser())
+    if not path.is_file():
+        raise LesError(
+            f"There is no classifier {str(name_or_file)!r}. "
+            f"Give a file, or one of: {', '.join(classifier_names())}."
+        )
+    return path
+
+
+def free_classifier_path(data: str, architecture: str) -> Path:
+    """A place in the user's folder that replaces and shadows nothing."""
+    stem = re.sub(r"\W+", "-", f"my {data_label(data)} {architecture}")
+    names = itertools.chain([stem], (f"{stem}-{number}" for number in itertools.count(2)))
+    name = next(name for name in names if name not in shelf("classifiers"))
+    return home() / "classifiers" / f"{name}.safetensors"
+
+
+def input_size(name_or_file: str) -> int:
+    if name_or_file in PRETRAINED:
+        return PRETRAINED[name_or_file].size
+    return read_arrays(find_classifier(name_or_file), ClassifierHeader)[0].size

@@ -1,0 +1,102 @@
+"""What the commands share: options, progress bars and output."""
+
+import json
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from les_core.errors import LesError
+from les_core.progress import Progress
+
+Paths = Annotated[list[Path], typer.Argument(help="Image files or folders.", readable=False)]
+Data = Annotated[
+    str, typer.Option(help="photo-tiles, cifar10, cifar100, tiny-imagenet or a folder of images.")
+]
+DetectorBySize = Annotated[
+    str | None,
+    typer.Option(help="A name or a file. By default cifar10 up to 32 pixels, and photo above."),
+]
+K = Annotated[float, typer.Option("-k", help="The threshold's percentile of natural energies.")]
+AsJson = Annotated[bool, typer.Option("--json", help="Print a JSON array.")]
+Seed = Annotated[int, typer.Option(min=0, max=2**31 - 1, help="The same seed, the same result.")]
+Settings = Annotated[
+    list[str] | None,
+    typer.Option("--set", metavar="KEY=NUMBER", help="A control of the attack, such as steps=20."),
+]
+
+
+def note(text: str) -> None:
+    """Standard output is kept for results."""
+    print(text, file=sys.stderr)
+
+
+@contextmanager
+def progress_bars() -> Iterator[Progress]:
+    """One bar a task, drawn only if the task lasts."""
+    from tqdm import tqdm
+
+    bars: dict[str, Any] = {}
+
+    def close() -> None:
+        while bars:
+            bars.popitem()[1].close()
+
+    def report(task: str, done: int, total: int) -> None:
+        if task not in bars:
+            close()
+            layout = "{desc:<34} {percentage:3.0f}%|{bar:30}| {elapsed}, {remaining} left"
+            pause = 0.1 if sys.stderr.isatty() else 2
+            bars[task] = tqdm(
+                desc=task, total=total, delay=0.3, mininterval=pause, bar_format=layout
+            )
+        bars[task].total = total
+        bars[task].update(done - bars[task].n)
+
+    try:
+        yield report
+    finally:
+        close()
+
+
+def print_reports(
+    reports: Iterator[dict[str, Any]], describe: Callable[[dict[str, Any]], str], *, as_json: bool
+) -> int:
+    """One by one, so that memory does not grow. Returns the exit status."""
+    from tqdm import tqdm
+
+    printed = status = 0
+    try:
+        for row in reports:
+            status |= "error" in row
+            if as_json:
+                print("," if printed else "[", json.dumps(row), sep="\n  ", end="")
+            elif "error" in row:
+                tqdm.write(f"{'error':<12} {row['error']}")
+            else:
+                verdict = "flagged" if row["adversarial"] else "not flagged"
+                figures = f"energy {row['energy']:.4f}  threshold {row['threshold']:.4f}"
+                tqdm.write(f"{verdict:<12} {figures}  {describe(row)}")
+            printed += 1
+    finally:
+        if as_json and printed:
+            print("\n]")
+    return status
+
+
+def numbers(text: str, option: str) -> list[float]:
+    try:
+        return [float(part) for part in text.split(",")]
+    except ValueError:
+        raise LesError(f"{option} takes numbers separated by commas, not {text!r}.") from None
+
+
+def attack_settings(pairs: list[str] | None, eps: int | None = None) -> dict[str, Any]:
+    parts = (pair.partition("=") for pair in pairs or ())
+    settings = {key: numbers(value, f"--set {key}")[0] for key, _, value in parts}
+    if "eps" in settings:
+        raise LesError("Give ε with --eps.")
+    return settings if eps is None else settings | {"eps": eps}

@@ -1,0 +1,116 @@
+"""les evaluate, les cross-validate"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from les_core.cli.console import AsJson, K, Seed, note, progress_bars
+from les_core.errors import LesError
+
+SHOWN = {
+    "roc_auc": "ROC-AUC",
+    "auc_at_k": "AUC at K",
+    "detection_rate": "caught",
+    "attack_success": "success",
+    "error": "error",
+    "prediction_changed_and_missed": "changed and missed",
+}
+
+
+def evaluate(
+    detector: Annotated[str, typer.Option(help="A name or a file.")] = "cifar10",
+    data: Annotated[
+        str | None, typer.Option(help="By default, what the detector was calibrated on.")
+    ] = None,
+    images: Annotated[int, typer.Option(min=10, help="The most test images.")] = 500,
+    attack: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME[:EPS]", help="Such as pgd:4. Repeat it; by default a dozen."),
+    ] = None,
+    attacker: Annotated[str | None, typer.Option(help="The black-box attacker's model.")] = None,
+    classifier: Annotated[str | None, typer.Option(help="The protected model.")] = None,
+    recalibrate: Annotated[
+        bool, typer.Option(help="Take the threshold from this data's calibration images.")
+    ] = False,
+    k: K = 95,
+    seed: Seed = 0,
+    out: Annotated[
+        Path | None, typer.Option(help="A .csv for the table, or a .safetensors for every image.")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Attack test images, white and black box, and measure a detector on them."""
+    from les_core.attacks.catalogue import Attack
+    from les_core.cli.console import numbers
+    from les_core.data.sources import DATA_NAMES, data_label, read_part
+    from les_core.detector.library import load_detector
+    from les_core.evaluation.evaluate import STANDARD_ATTACKS, Bench, conditions_for
+    from les_core.evaluation.metrics import check_k
+    from les_core.storage import check_writable, write_atomically
+
+    check_k(k)
+    if out:
+        check_writable(out)
+    attacks = [
+        Attack.of(name, **({"eps": numbers(eps, "--attack NAME:")[0]} if eps else {}))
+        for name, _, eps in (text.partition(":") for text in attack or ())
+    ]
+    loaded = load_detector(detector)
+    if not data and loaded.header.calibrated_on not in DATA_NAMES:
+        raise LesError(f"{loaded.name} was calibrated on a folder. Give --data FOLDER.")
+    data = data or loaded.header.calibrated_on
+    with progress_bars() as progress:
+        bench = Bench.load(
+            data,
+            loaded.size,
+            images,
+            attacker=attacker,
+            classifier=classifier,
+            seed=seed,
+            progress=progress,
+        )
+        if recalibrate:
+            clean = read_part(data, "calibration", loaded.size, progress=progress)
+            loaded = loaded.recalibrated(clean.images, data_label(data))
+        evaluation = bench.evaluate(loaded, conditions_for(attacks or STANDARD_ATTACKS), progress)
+    table = evaluation.summary(k)
+    if out and out.suffix.lower() == ".csv":
+        write_atomically(out, table.to_csv(index=False).encode("utf-8-sig"))
+    elif out:
+        evaluation.save(out)
+    if as_json:
+        print(table.to_json(orient="records", indent=2))
+    else:
+        shown = table[["attack", "box", *(key for key in SHOWN if key in table)]]
+        print(shown.rename(columns=SHOWN).to_string(index=False, float_format="{:.3f}".format))
+        alarms = table["false_alarm_rate"][0]
+        print(f"False alarms at K = {k:g}: {alarms:.1%} of {len(bench.test):,} natural images.")
+    if loaded.header.calibrated_on != data_label(data):
+        note(f"The threshold is from {loaded.header.calibrated_on}; --recalibrate renews it.")
+    if loaded.warning:
+        note(f"Warning: {loaded.warning}")
+
+
+def cross_validate(
+    folder: Annotated[Path, typer.Argument(help="A folder of clean images.")],
+    recipe: Annotated[str, typer.Option()] = "photo",
+    folds: Annotated[int, typer.Option(min=2, max=20)] = 5,
+    k: K = 95,
+) -> None:
+    """Measure a recipe's false-alarm rate on images that it was not trained or calibrated on."""
+    from les_core.detector.presets import preset
+    from les_core.evaluation.folds import false_alarms_by_fold
+    from les_core.evaluation.metrics import check_k
+    from les_core.evaluation.uncertainty import rate_interval
+
+    check_k(k)
+    with progress_bars() as progress:
+        results = false_alarms_by_fold(folder, preset(recipe), folds, k, progress)
+    for number, (alarms, images) in enumerate(results, 1):
+        print(f"Fold {number}: {alarms} of {images} flagged")
+    alarms, images = map(sum, zip(*results, strict=True))
+    low, high = rate_interval(alarms, images)
+    print(
+        f"False alarms at K = {k:g}: {alarms / images:.1%} (95% interval {low:.1%} to {high:.1%})"
+    )

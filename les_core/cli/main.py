@@ -1,0 +1,45 @@
+"""The `les` command. Each command imports what it needs itself, so that --help is instant."""
+
+import io
+import logging
+import sys
+
+import typer
+
+from les_core.cli import attack, data, detect, evaluate, serve, study, train
+from les_core.cli.console import note
+from les_core.errors import LesError
+
+app = typer.Typer(
+    help="LES Lab: train, probe and break a tiny detector of adversarial images.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for command in (
+    serve.app,
+    train.train,
+    detect.detect,
+    detect.calibrate,
+    attack.attack,
+    evaluate.evaluate,
+    evaluate.cross_validate,
+    train.train_classifier,
+    data.download,
+):
+    app.command()(command)
+app.add_typer(study.app, name="study")
+
+
+def main() -> None:
+    logging.basicConfig(format="%(message)s")
+    logging.getLogger("huggingface_hub").setLevel(logging.ERROR)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # A Windows pipe cannot take ε, nor any pipe a file name that is not valid text.
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        app()
+    except LesError as error:
+        note(f"Error: {error}")
+        sys.exit(2)

@@ -1,0 +1,106 @@
+"""les train, les train-classifier"""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from les_core.cli.console import Data, Seed, Settings, attack_settings, note, numbers, progress_bars
+
+
+def _per_stage(what: str) -> Any:
+    return typer.Option(help=f"{what}, comma-separated.")
+
+
+def train(
+    out: Annotated[Path, typer.Option(help="The detector file to write.")],
+    data: Data = "photo-tiles",
+    recipe: Annotated[
+        str, typer.Option(help="fast, paper, paper-sgd, sensitive, hardened, balanced or photo.")
+    ] = "fast",
+    seed: Seed = 0,
+    substitute: Annotated[
+        str | None, typer.Option(help="The model that makes the training attacks.")
+    ] = None,
+    attack: Annotated[str | None, typer.Option(help="The training attack; pgd by default.")] = None,
+    settings: Settings = None,
+    eps: Annotated[str | None, typer.Option(help="Its strengths in 1/255, such as 2,8.")] = None,
+    images: Annotated[int | None, typer.Option(help="The most training pairs.")] = None,
+    widths: Annotated[str | None, _per_stage("Each stage's width (0 tunes all layers)")] = None,
+    targets: Annotated[str | None, _per_stage("Each stage's λa")] = None,
+    steps: Annotated[str | None, _per_stage("Each stage's steps")] = None,
+    rates: Annotated[str | None, _per_stage("Each stage's learning rate")] = None,
+    padding: Annotated[bool | None, typer.Option(help="Zero padding.")] = None,
+    batch_norm: Annotated[bool | None, typer.Option(help="Batch norm in each layer.")] = None,
+) -> None:
+    """Train a detector stage by stage, and calibrate it."""
+    from les_core.attacks.catalogue import Attack
+    from les_core.data.sources import check_data
+    from les_core.detector.presets import preset
+    from les_core.storage import check_writable
+
+    check_writable(out)
+    check_data(data)
+    columns = {"width": widths, "target": targets, "steps": steps, "rate": rates}
+    changes = {
+        "seed": seed,
+        "attack": Attack.of(attack or "pgd", **attack_settings(settings)),
+        "epsilons": numbers(eps, "--eps") if eps else None,
+        "images": images,
+        "padding": padding,
+        "batch_norm": batch_norm,
+    }
+    chosen = (
+        preset(recipe)
+        .with_stages(**{key: numbers(text, key) for key, text in columns.items() if text})
+        .changed(**{key: value for key, value in changes.items() if value is not None})
+    )
+
+    from les_core.classifiers.library import default_roles, input_size
+    from les_core.detector.pipeline import estimate_seconds, train_detector
+
+    substitute = substitute or default_roles(data, chosen.size).substitute
+    if chosen.is_long:
+        seconds = estimate_seconds(chosen, input_size(substitute))
+        note(f"The stages will take about {seconds:,.0f} s on this machine.")
+    with progress_bars() as progress:
+        detector = train_detector(data, chosen, substitute=substitute, progress=progress)
+    detector.save(out)
+    print(
+        f"Saved {out}: {detector.parameters:,} parameters, held-out ROC-AUC "
+        f"{detector.held_out_auc:.3f}, threshold {detector.threshold():.4g} at K = 95."
+    )
+    if detector.warning:
+        note(f"Warning: {detector.warning}")
+
+
+def train_classifier(
+    data: Annotated[
+        str, typer.Option(help="cifar10, cifar100, tiny-imagenet or a folder of class subfolders.")
+    ] = "cifar10",
+    arch: Annotated[
+        str,
+        typer.Option(
+            help="Narrow: resnet, mobilenet, vgg. Full size: resnet18, mobilenetv2, vgg16, vgg19. "
+            "A fitted head: pretrained-resnet18, pretrained-mobilenetv2."
+        ),
+    ] = "resnet",
+    epochs: Annotated[int, typer.Option(min=1, max=1000)] = 14,
+    seed: Seed = 0,
+    out: Annotated[
+        Path | None, typer.Option(help="By default your data folder, where the app finds it.")
+    ] = None,
+) -> None:
+    """Train a classifier with SGD, to attack through or to protect."""
+    from les_core.classifiers import training
+    from les_core.classifiers.library import free_classifier_path
+    from les_core.storage import check_writable, write_atomically
+
+    out = out or free_classifier_path(data, arch)
+    check_writable(out)
+    with progress_bars() as progress:
+        header, content = training.train_classifier(
+            data, arch, epochs=epochs, seed=seed, progress=progress
+        )
+    write_atomically(out, content)
+    print(f"Saved {out}: {header.accuracy:.1%} accurate on {header.test_images:,} test images.")

@@ -1,0 +1,28 @@
+"""A data set in memory: three disjoint parts of equally sized images."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+PartName = Literal["train", "calibration", "test"]
+
+
+@dataclass(frozen=True)
+class Part:
+    images: np.ndarray  # uint8, N×3×size×size
+    labels: np.ndarray | None = None  # indices into classes
+    classes: tuple[str, ...] = ()
+
+    def __len__(self) -> int:
+        return len(self.images)
+
+    def __getitem__(self, rows: slice | np.ndarray) -> "Part":
+        labels = None if self.labels is None else self.labels[rows]
+        return Part(self.images[rows], labels, self.classes)
+
+
+def shuffled(count: int) -> np.ndarray:
+    """The fixed order behind every split: no seed of a run moves an image to another part."""
+    # RandomState's stream, unlike Generator's, is frozen across NumPy releases.
+    return np.random.RandomState(0).permutation(count)

@@ -1,0 +1,124 @@
+"""Folders of images as people keep them."""
+
+import hashlib
+import logging
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+from les_core.data.dataset import Part, PartName
+from les_core.data.decode import FORMATS, UnreadableImage, fit, read_image
+from les_core.errors import LesError
+from les_core.progress import Progress, silent
+
+MIN_IMAGES = 50
+MAX_STACK_BYTES = 2_000_000_000
+# Shares of a folder, from and to. Calibration gets much: a small sample makes a noisy threshold.
+SHARES: dict[PartName, tuple[float, float]] = {
+    "train": (0, 0.4),
+    "calibration": (0.4, 0.8),
+    "test": (0.8, 1),
+}
+
+log = logging.getLogger(__name__)
+
+
+def image_files(paths: Iterable[Path]) -> Iterator[Path]:
+    """The files named, and the images under the folders named, in a stable order."""
+    for path in paths:
+        if not path.is_dir():
+            yield path
+            continue
+        for parent, folders, names in os.walk(path):
+            folders[:] = sorted(name for name in folders if not name.startswith("."))
+            files = (Path(parent, name) for name in sorted(names) if not name.startswith("."))
+            yield from filter(_is_meant_as_image, files)
+
+
+def listed_images(paths: Iterable[str | Path]) -> list[str]:
+    """As text, which takes far less room than Path objects."""
+    named = [Path(paths)] if isinstance(paths, str | Path) else [Path(path) for path in paths]
+    files = [str(path) for path in image_files(named)]
+    if not files:
+        raise LesError(f"There are no images in {', '.join(map(str, named))}.")
+    return files
+
+
+def read_files(
+    files: Sequence[Path], size: int, progress: Progress = silent
+) -> tuple[list[Path], np.ndarray]:
+    """The distinct readable images and their files, ordered by content rather than by name."""
+    if len(files) * 3 * size**2 > MAX_STACK_BYTES:
+        most = MAX_STACK_BYTES // (3 * size**2)
+        raise LesError(
+            f"{len(files):,} images are too many at {size} pixels. Use at most {most:,}."
+        )
+    distinct: dict[bytes, tuple[Path, np.ndarray]] = {}
+    for done, path in enumerate(files, 1):
+        try:
+            pixels = fit(read_image(path), size).pixels
+            distinct.setdefault(hashlib.sha256(pixels.data).digest(), (path, pixels))
+        except UnreadableImage as error:
+            log.warning("Skipped %s", error)
+        progress("Reading images", done, len(files))
+    kept = [distinct[digest] for digest in sorted(distinct)]
+    images = np.array([pixels for _, pixels in kept], np.uint8).reshape(-1, 3, size, size)
+    return [path for path, _ in kept], images
+
+
+def read_folder(folder: Path, size: int, progress: Progress = silent) -> Part:
+    """Labelled if every image lies under one of two or more class subfolders."""
+    files = list(image_files([folder]))
+    # The parts are asked for one after another; large photos should be decoded once.
+    slot = _last_folder(size, tuple((path, _modified(path)) for path in files))
+    if not slot:
+        slot.append(read_files(files, size, progress))
+    kept, images = slot[0]
+    if len(kept) < MIN_IMAGES:
+        raise LesError(
+            f"{folder} holds {len(kept)} distinct readable images; at least {MIN_IMAGES} are "
+            "needed. Add more, or use photo-tiles."
+        )
+    places = [path.relative_to(folder).parts for path in kept]
+    classes, labels = np.unique([place[0] for place in places], return_inverse=True)
+    if len(classes) < 2 or min(map(len, places)) < 2:
+        return Part(images)
+    return Part(images, labels, tuple(classes.tolist()))
+
+
+def read_folder_part(
+    folder: Path, part: PartName, size: int, limit: int | None, progress: Progress
+) -> Part:
+    whole = read_folder(folder, size, progress)
+    start, stop = (round(share * len(whole)) for share in SHARES[part])
+    return whole[start:stop][:limit]
+
+
+@lru_cache(maxsize=1)
+def _last_folder(
+    size: int, files: tuple[tuple[Path, float], ...]
+) -> list[tuple[list[Path], np.ndarray]]:
+    return []
+
+
+def _modified(path: Path) -> float:
+    return path.lstat().st_mtime
+
+
+def _is_meant_as_image(path: Path) -> bool:
+    """By its extension, so that a broken one is reported, or else by its first bytes."""
+    if not path.is_file():
+        return False
+    if Image.registered_extensions().get(path.suffix.lower()) in FORMATS:
+        return True
+    try:
+        with Image.open(path, formats=FORMATS):
+            return True
+    except Image.DecompressionBombError:
+        return True
+    except (OSError, ValueError):
+        return False

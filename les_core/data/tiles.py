@@ -1,0 +1,64 @@
+"""The embedded data set: small tiles cut at several scales from the bundled photos."""
+
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+from les_core.data.dataset import Part, PartName
+from les_core.data.decode import read_image, to_pixels
+from les_core.errors import LesError
+from les_core.paths import ASSETS
+
+Box = tuple[int, int, int, int]  # left, top, right, bottom
+
+COUNTS: dict[PartName, int] = {"train": 8000, "calibration": 1000, "test": 2000}
+SCALES = (2, 3, 4, 6)
+LARGEST_TILE = 64
+COLUMNS, ROWS = 4, 2
+# Each photo is a grid, and each cell of it feeds one part only.
+CELL_PARTS: tuple[PartName, ...] = ("train", "calibration", "train", "test") * 2
+
+
+def bundled_photos() -> list[Path]:
+    return sorted((ASSETS / "photos").glob("*.jpg"))
+
+
+def tile_boxes(
+    photo_sizes: Sequence[tuple[int, int]], part: PartName, size: int, count: int
+) -> list[tuple[int, Box]]:
+    """Each tile as (index of its photo, its box there)."""
+    random = np.random.RandomState(list(COUNTS).index(part))
+    boxes = []
+    for tile in range(count):
+        photo = tile % len(photo_sizes)
+        width, height = photo_sizes[photo][0] // COLUMNS, photo_sizes[photo][1] // ROWS
+        cells = np.flatnonzero(np.roll(CELL_PARTS, photo) == part)
+        row, column = divmod(int(random.choice(cells)), COLUMNS)
+        side = min(size * int(random.choice(SCALES)), width, height)
+        left = column * width + random.randint(width - side + 1)
+        top = row * height + random.randint(height - side + 1)
+        boxes.append((photo, (left, top, left + side, top + side)))
+    return boxes
+
+
+def cut_tiles(part: PartName, size: int, limit: int | None) -> Part:
+    if size > LARGEST_TILE:
+        raise LesError(
+            f"photo-tiles are too small for a {size}-pixel model. "
+            "Choose a 32-pixel model such as cifar10-resnet, or a folder of photos."
+        )
+    photos = _photos()
+    count = min(limit or COUNTS[part], COUNTS[part])
+    tiles = [
+        to_pixels(photos[photo].crop(box).resize((size, size)))
+        for photo, box in tile_boxes([photo.size for photo in photos], part, size, count)
+    ]
+    return Part(np.stack(tiles))
+
+
+@cache
+def _photos() -> list[Image.Image]:
+    return [read_image(path) for path in bundled_photos()]

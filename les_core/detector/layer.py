@@ -1,0 +1,81 @@
+"""A convolution in the form in which it is trained."""
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from les_core.detector.recipe import Recipe
+
+PATCHES = 60_000
+# Added to every variance, as a share of the largest: dead channels must not be magnified.
+RIDGE = 1e-7
+
+
+def patch_whitening(inputs: Tensor, generator: torch.Generator) -> Tensor:
+    """C^(−1/2), for the covariance C of the 3×3 patches of N×channels×H×W inputs.
+
+    A perturbation lies in the weakest directions of C, which plain gradient descent takes
+    hundreds of thousands of steps to reach. After whitening, all directions are equally near.
+    """
+    windows = inputs.unfold(2, 3, 1).unfold(3, 3, 1)
+    count, _, rows, columns = windows.shape[:4]
+    image, row, column = (
+        torch.randint(limit, (PATCHES,), generator=generator) for limit in (count, rows, columns)
+    )
+    covariance = windows[image, :, row, column].flatten(1).cpu().double().T.cov()
+    variances, directions = torch.linalg.eigh(covariance)
+    scales = (variances.clamp(min=0) + RIDGE * variances.max() + 1e-12).rsqrt()
+    return ((directions * scales) @ directions.T).float().to(inputs.device)  # type: ignore[no-any-return]
+
+
+class TrainableLayer(nn.Module):
+    """Its kernel is U·C^(−1/2) on centred inputs; without whitening, it is U itself."""
+
+    def __init__(
+        self, inputs: Tensor, width: int, recipe: Recipe, generator: torch.Generator
+    ) -> None:
+        super().__init__()
+        channels = inputs.shape[1]
+        fan_in = 9 * channels
+        if recipe.optimiser == "whitened":
+            self.centre = inputs.mean((0, 2, 3), keepdim=True)
+            self.whitening = patch_whitening(inputs, generator)
+        else:
+            self.centre = inputs.new_zeros(1, channels, 1, 1)
+            self.whitening = torch.eye(fan_in, device=inputs.device)
+        # The range that torch starts any convolution in, drawn from this run's own generator.
+        start = (2 * torch.rand(width, fan_in + 1, generator=generator) - 1) / fan_in**0.5
+        self.free_kernel = nn.Parameter(start[:, :-1].clone())
+        self.bias = nn.Parameter(start[:, -1].clone())
+        self.norm = nn.BatchNorm2d(width) if recipe.batch_norm else None
+        self.padding = int(recipe.padding)
+        self.to(inputs.device)
+
+    @torch.no_grad()
+    def resume_from(self, kernel: np.ndarray, bias: np.ndarray) -> None:
+        """The inverse of folding: start as this plain convolution."""
+        weights = torch.tensor(kernel).double()
+        self.free_kernel.copy_(weights.flatten(1) @ self.whitening.cpu().double().inverse())
+        self.bias.copy_(torch.tensor(bias) + (weights * self.centre.cpu()).sum((1, 2, 3)))
+        self.norm = None
+
+    def convolution(self) -> tuple[Tensor, Tensor]:
+        """Centring the inputs is the same as shifting the bias, which is far less work."""
+        kernel = (self.free_kernel @ self.whitening).view(len(self.bias), -1, 3, 3)
+        return kernel, self.bias - (kernel * self.centre).sum((1, 2, 3))
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        output = functional.conv2d(inputs, *self.convolution(), padding=self.padding)
+        return self.norm(output) if self.norm else output
+
+    @torch.no_grad()
+    def folded(self) -> tuple[np.ndarray, np.ndarray]:
+        """The kernel and bias of the plain convolution that computes the same."""
+        kernel, bias = (part.cpu() for part in self.convolution())
+        if self.norm:
+            norm = {name: value.cpu() for name, value in self.norm.state_dict().items()}
+            scale = norm["weight"] * (norm["running_var"] + self.norm.eps).rsqrt()
+            kernel = kernel * scale.view(-1, 1, 1, 1)
+            bias = (bias - norm["running_mean"]) * scale + norm["bias"]
+        return kernel.numpy(), bias.numpy()

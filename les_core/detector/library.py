@@ -1,0 +1,61 @@
+"""Finding detectors by name, and keeping the user's own."""
+
+import re
+from pathlib import Path
+
+from les_core.detector.detector import Detector
+from les_core.errors import LesError
+from les_core.paths import CHECKPOINTS, home, shelf
+
+BUNDLED_BY_SIZE = {32: "cifar10", 64: "tiny-imagenet", 224: "photo"}
+
+
+def detector_names() -> list[str]:
+    return list(shelf("detectors"))
+
+
+def find_detector(name_or_file: str | Path) -> Path:
+    named = shelf("detectors").get(name_or_file) if isinstance(name_or_file, str) else None
+    path = named or Path(name_or_file).expanduser()
+    if not path.is_file():
+        raise LesError(
+            f"There is no detector {str(name_or_file)!r}. "
+            f"Give a file, or one of: {', '.join(detector_names())}."
+        )
+    return path
+
+
+def load_detector(name_or_file: str | Path) -> Detector:
+    """A bundled detector, one that the user saved, or a detector file."""
+    return Detector.read(find_detector(name_or_file))
+
+
+def default_detector(image_size: tuple[int, int]) -> str:
+    return BUNDLED_BY_SIZE[32 if max(image_size) <= 32 else 224]
+
+
+def is_bundled(name: str) -> bool:
+    return (CHECKPOINTS / "detectors" / f"{name}.safetensors").is_file()
+
+
+def saved_path(name: str) -> Path:
+    return home() / "detectors" / f"{name}.safetensors"
+
+
+def taken_names() -> set[str]:
+    """Case-folded, as many file systems are. An unfinished run has reserved its name."""
+    runs = (path.name for path in (home() / "runs").glob("*"))
+    return {name.casefold() for name in (*detector_names(), *runs)}
+
+
+def check_new_name(name: str) -> None:
+    if not re.fullmatch(r"\w([\w -]{0,48}\w)?", name):
+        raise LesError("A name takes up to 50 letters, digits, spaces, hyphens and underscores.")
+    if name.casefold() in taken_names():
+        raise LesError(f"The name {name!r} is taken. Choose another.")
+
+
+def save_as(detector: Detector, name: str) -> None:
+    """Put a detector in the user's folder, where every page and command finds it."""
+    check_new_name(name)
+    detector.save(saved_path(name))

@@ -1,0 +1,111 @@
+"""The one training loop. A stage trains a new layer on the frozen ones, or tunes them all."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from les_core.detector.layer import TrainableLayer
+from les_core.detector.losses import LOSSES
+from les_core.detector.network import EnergyNetwork, energy
+from les_core.detector.pairs import Pairs
+from les_core.detector.recipe import Recipe, Stage
+from les_core.detector.trace import Layers, Trace, TrainedStage
+from les_core.device import as_unit
+from les_core.errors import LesError
+from les_core.progress import Progress, silent
+
+SNAPSHOTS = 20
+WHITENING_PIXELS = 256 * 32 * 32
+
+
+def train_stage(
+    recipe: Recipe,
+    pairs: Pairs,
+    earlier: Sequence[TrainedStage],
+    progress: Progress = silent,
+    watch: Callable[[TrainedStage], None] = lambda snapshot: None,
+) -> TrainedStage:
+    """Train the stage after `earlier`. It draws on its own seed, so a resumed run ends the same."""
+    index = len(earlier)
+    stage = recipe.stages[index]
+    generator = torch.Generator().manual_seed(
+        int(np.random.SeedSequence([recipe.seed, index]).generate_state(1)[0])
+    )
+    so_far = earlier[-1].layers if earlier else ()
+    kept = so_far if stage.width else ()
+    frozen = EnergyNetwork(kept, recipe)
+
+    def inputs_for(pixel_pairs: Tensor) -> Tensor:
+        pixels = as_unit(pixel_pairs.flatten(0, 1), frozen.device)
+        return [*frozen.outputs(pixels)][-1].relu_() if kept else pixels
+
+    def losses_of(energies: Tensor, attacked: Tensor) -> Tensor:
+        return LOSSES[recipe.loss](energies, attacked, recipe.natural_target, stage.target)
+
+    side = min(recipe.crop or pairs.size, pairs.size)
+    sample = inputs_for(pairs.draw(max(1, WHITENING_PIXELS // side**2), recipe.crop, generator))
+    learning = _trainable(stage, so_far, sample, recipe, generator)
+    optimiser, schedule = _optimiser(recipe, stage, learning)
+    kinds = torch.tensor([[False], [True]], device=frozen.device)
+    # Denser at the start, where the histograms move most.
+    marks = np.unique((np.linspace(0, 1, SNAPSHOTS) ** 2 * stage.steps).astype(np.int32))
+    losses: list[float] = []
+    snapshots: list[np.ndarray] = []
+
+    def snapshot() -> TrainedStage:
+        layers = (*kept, *(part.folded() for part in learning if isinstance(part, TrainableLayer)))
+        energies = EnergyNetwork(layers, recipe).score(pairs.probe.flatten(0, 1)).view(2, -1)
+        losses.append(float(_finite(losses_of(energies, kinds.cpu()).mean(), index)))
+        snapshots.append(energies.numpy())
+        trace = Trace(marks[: len(losses)], np.array(losses, np.float32), np.stack(snapshots))
+        return TrainedStage(layers, trace)
+
+    for step in range(stage.steps):
+        if step == marks[len(losses)]:
+            watch(snapshot())
+        # The authors' SGD takes one class a batch and sums its loss.
+        classes = slice(step % 2, step % 2 + 1) if recipe.optimiser == "sgd" else slice(None)
+        images = pairs.draw(recipe.batch, recipe.crop, generator)[classes]
+        energies = energy(learning(inputs_for(images))).view(len(images), -1)
+        each = losses_of(energies, kinds[classes])
+        optimiser.zero_grad()
+        _finite(each.sum() if recipe.optimiser == "sgd" else each.mean(), index).backward()
+        optimiser.step()
+        schedule.step()
+        progress(f"Training stage {index + 1} of {len(recipe.stages)}", step + 1, stage.steps)
+    return snapshot()
+
+
+def _trainable(
+    stage: Stage, so_far: Layers, sample: Tensor, recipe: Recipe, generator: torch.Generator
+) -> nn.Sequential:
+    if stage.width:
+        return nn.Sequential(TrainableLayer(sample, stage.width, recipe, generator))
+    parts: list[nn.Module] = []
+    for kernel, bias in so_far:
+        layer = TrainableLayer(sample, len(bias), recipe, generator)
+        layer.resume_from(kernel, bias)
+        with torch.no_grad():
+            sample = layer(sample).relu_()
+        parts += [layer, nn.ReLU(inplace=True)]
+    return nn.Sequential(*parts[:-1])
+
+
+def _optimiser(
+    recipe: Recipe, stage: Stage, learning: nn.Module
+) -> tuple[torch.optim.Optimizer, torch.optim.lr_scheduler.LRScheduler]:
+    optimiser: torch.optim.Optimizer
+    weights = list(learning.parameters())
+    if recipe.optimiser == "sgd":
+        optimiser = torch.optim.SGD(weights, stage.rate, momentum=0.6, weight_decay=5e-4)
+        return optimiser, torch.optim.lr_scheduler.ConstantLR(optimiser, 1)
+    optimiser = torch.optim.Adam(weights, stage.rate)
+    return optimiser, torch.optim.lr_scheduler.OneCycleLR(optimiser, stage.rate, stage.steps + 1)
+
+
+def _finite(loss: Tensor, index: int) -> Tensor:
+    if not loss.isfinite():
+        raise LesError(f"Training diverged in stage {index + 1}. Lower that stage's learning rate.")
+    return loss

@@ -1,0 +1,5 @@
+"""The one kind of error that is shown to people as it is."""
+
+
+class LesError(ValueError):
+    """A problem the user can mend. Its message names the cause and the way out."""

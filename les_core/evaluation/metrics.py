@@ -1,0 +1,57 @@
+"""Every figure of merit, as a cheap function of energies. Thresholds may be arrays."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from les_core.errors import LesError
+
+DEFAULT_K = 95.0
+
+
+def check_k(k: ArrayLike) -> np.ndarray:
+    percent = np.asarray(k, np.float64)
+    if not np.all((percent >= 0) & (percent <= 100)):
+        raise LesError(f"K is a percentile: give a number from 0 to 100, not {k}.")
+    return percent
+
+
+def percentile_threshold(calibration: np.ndarray, k: ArrayLike) -> np.ndarray:
+    """The K-th percentile of natural energies. An energy above it is flagged."""
+    return np.asarray(np.percentile(calibration.astype(np.float64), check_k(k)))
+
+
+def count_accepted(energies: np.ndarray, threshold: ArrayLike) -> np.ndarray:
+    return np.asarray(np.searchsorted(np.sort(energies).astype(np.float64), threshold, "right"))
+
+
+def share(count: ArrayLike, total: int) -> np.ndarray:
+    """NaN where there is nothing to take a share of."""
+    return np.asarray(np.divide(count, total or np.nan))
+
+
+def flagged_rate(energies: np.ndarray, threshold: ArrayLike) -> np.ndarray:
+    return share(len(energies) - count_accepted(energies, threshold), len(energies))
+
+
+def roc_auc(natural: np.ndarray, adversarial: np.ndarray) -> float:
+    """The chance that an adversarial image has more energy than a natural one; ties count half."""
+    ranked = np.sort(natural)
+    below = np.searchsorted(ranked, adversarial, "left") + np.searchsorted(
+        ranked, adversarial, "right"
+    )
+    return float(share(below.sum() / 2, len(natural) * len(adversarial)))
+
+
+def auc_at_k(natural: np.ndarray, adversarial: np.ndarray, threshold: ArrayLike) -> np.ndarray:
+    """The paper's AUC: that of the yes/no decisions, (TPR + TNR) / 2."""
+    return (flagged_rate(adversarial, threshold) + 1 - flagged_rate(natural, threshold)) / 2
+
+
+def separation(natural: np.ndarray, adversarial: np.ndarray) -> float:
+    return float(share(adversarial.sum(dtype=np.float64), len(adversarial)) - natural.mean())
+
+
+def roc_curve(natural: np.ndarray, adversarial: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """False-alarm and detection rates, from the highest threshold to the lowest."""
+    thresholds = np.append(np.unique(np.concatenate([natural, adversarial]))[::-1], -np.inf)
+    return flagged_rate(natural, thresholds), flagged_rate(adversarial, thresholds)

@@ -1,0 +1,89 @@
+"""Work in a process of its own. All its state is in a folder, so anyone can reattach."""
+
+import os
+import subprocess
+import sys
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+import psutil
+from filelock import FileLock
+
+from les_core.errors import LesError
+from les_core.storage import Header, write_atomically
+
+State = Literal["idle", "running", "failed", "cancelled", "interrupted"]
+
+
+class Status(Header):
+    FORMAT = "job status"
+
+    state: State = "idle"
+    task: str = ""
+    fraction: float = 0
+    seconds_left: float | None = None
+    error: str = ""
+
+
+@dataclass(frozen=True)
+class Job:
+    folder: Path
+
+    def start(self, module: str, *arguments: str) -> None:
+        """Call work(folder, progress, *arguments) of a module in les_core.jobs."""
+        self.folder.mkdir(parents=True, exist_ok=True)
+        with FileLock(self.folder / "lock"):
+            self.check_stopped()
+            self.report(Status(state="running", task="Starting"))
+            command = ["-P", "-m", "les_core.jobs.worker", str(self.folder), module, *arguments]
+            # The worker must import this very copy of the package, installed or not.
+            search = [str(Path(__file__).parents[2]), *filter(None, [os.environ.get("PYTHONPATH")])]
+            with (self.folder / "worker.log").open("wb") as log:
+                worker = subprocess.Popen(
+                    [sys.executable, *command],
+                    stdin=subprocess.DEVNULL,
+                    stdout=log,
+                    stderr=log,
+                    # Spinning threads would starve the pages, and each other, on two cores.
+                    env=os.environ
+                    | {"PYTHONPATH": os.pathsep.join(search), "OMP_WAIT_POLICY": "PASSIVE"},
+                    start_new_session=True,
+                )
+            write_atomically(self.folder / "pid", str(worker.pid).encode())
+
+    def check_stopped(self) -> None:
+        if self._worker():
+            raise LesError("This job is still running. Wait for it, or cancel it first.")
+
+    def cancel(self) -> None:
+        """Killing is safe, since every write is atomic."""
+        if worker := self._worker():
+            with suppress(psutil.NoSuchProcess, psutil.TimeoutExpired):
+                for process in (*worker.children(recursive=True), worker):
+                    process.kill()
+                worker.wait(2)
+            for draft in self.folder.rglob(".*.part"):
+                draft.unlink(missing_ok=True)
+            self.report(Status(state="cancelled"))
+
+    def status(self) -> Status:
+        # Asked first: a worker that ends in between has by then written its last status.
+        alive = self._worker() is not None
+        path = self.folder / "status.json"
+        status = Status.unpack(path.read_bytes(), path) if path.exists() else Status()
+        if alive:
+            return status.changed(state="running")
+        return Status(state="interrupted") if status.state == "running" else status
+
+    def report(self, status: Status) -> None:
+        write_atomically(self.folder / "status.json", status.pack().encode())
+
+    def _worker(self) -> psutil.Process | None:
+        """The command line is checked because process numbers are reused."""
+        try:
+            process = psutil.Process(int((self.folder / "pid").read_text()))
+            return process if str(self.folder) in process.cmdline() else None
+        except (FileNotFoundError, psutil.Error):
+            return None

@@ -1,0 +1,124 @@
+"""A training run in the user's folder: its plan, and the stages that it has finished."""
+
+import itertools
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+from les_core.data.sources import check_data
+from les_core.detector.library import check_new_name, saved_path, taken_names
+from les_core.detector.recipe import Recipe, Stage
+from les_core.detector.trace import Trace, TrainedStage, layer_arrays, layers_from_arrays
+from les_core.evaluation.results import evaluation_path
+from les_core.jobs.job import Job, Status
+from les_core.paths import home
+from les_core.storage import Header, pack_arrays, read_arrays, write_atomically
+
+
+class Plan(Header):
+    FORMAT = "run"
+
+    data: str
+    substitute: str
+    recipe: Recipe
+
+
+class StageHeader(Header):
+    FORMAT = "stage"
+
+
+@dataclass(frozen=True)
+class Run:
+    folder: Path
+
+    @classmethod
+    def named(cls, name: str) -> Self:
+        return cls(home() / "runs" / name)
+
+    @classmethod
+    def all(cls) -> list[Self]:
+        """Newest first."""
+        plans = sorted((home() / "runs").glob("*/plan.json"), key=lambda p: -p.stat().st_mtime)
+        return [cls(plan.parent) for plan in plans]
+
+    @classmethod
+    def create(cls, plan: Plan, name: str = "") -> Self:
+        plan = plan.changed(data=check_data(plan.data))
+        taken = taken_names()
+        numbered = (f"{plan.recipe.name} run {number}" for number in itertools.count(1))
+        name = name.strip() or next(free for free in numbered if free.casefold() not in taken)
+        check_new_name(name)
+        run = cls.named(name)
+        run._write_plan(plan)
+        return run
+
+    @property
+    def name(self) -> str:
+        return self.folder.name
+
+    @property
+    def job(self) -> Job:
+        return Job(self.folder)
+
+    @property
+    def plan(self) -> Plan:
+        path = self.folder / "plan.json"
+        return Plan.unpack(path.read_bytes(), path)
+
+    @property
+    def saved_marker(self) -> Path:
+        return self.folder / "saved"
+
+    @property
+    def finished(self) -> bool:
+        return self.saved_marker.exists()
+
+    def start(self, *, one_stage: bool = False) -> None:
+        """Begin or resume. After the last stage, the detector is evaluated and saved."""
+        last = len(self.stages()) + 1 if one_stage else len(self.plan.recipe.stages)
+        self.job.start("training", str(last))
+
+    def redo(self, depth: int, stage: Stage) -> None:
+        """Forget this stage and the later ones. A saved detector stays until it is replaced."""
+        self.job.check_stopped()
+        plan = self.plan
+        stages = list(plan.recipe.stages)
+        stages[depth] = stage
+        plan = plan.changed(recipe=plan.recipe.changed(stages=stages))
+        self.saved_marker.unlink(missing_ok=True)
+        for later in reversed(range(depth, len(stages))):
+            self._stage_path(later).unlink(missing_ok=True)
+            self._stage_path(later, live=True).unlink(missing_ok=True)
+        self._write_plan(plan)
+        self.job.report(Status())
+
+    def delete(self) -> None:
+        self.job.cancel()
+        saved_path(self.name).unlink(missing_ok=True)
+        (home() / "evaluations" / evaluation_path(self.name).name).unlink(missing_ok=True)
+        shutil.rmtree(self.folder)
+
+    def stages(self) -> list[TrainedStage]:
+        paths = itertools.takewhile(Path.exists, map(self._stage_path, itertools.count()))
+        return [_read_stage(path) for path in paths]
+
+    def snapshot(self, depth: int) -> TrainedStage | None:
+        """A stage as far as it has come."""
+        path = self._stage_path(depth, live=True)
+        return _read_stage(path) if path.exists() else None
+
+    def write_stage(self, depth: int, stage: TrainedStage, *, live: bool = False) -> None:
+        arrays = layer_arrays(stage.layers) | stage.trace.arrays()
+        write_atomically(self._stage_path(depth, live), pack_arrays(StageHeader(), arrays))
+
+    def _write_plan(self, plan: Plan) -> None:
+        write_atomically(self.folder / "plan.json", plan.pack().encode())
+
+    def _stage_path(self, depth: int, live: bool = False) -> Path:
+        return self.folder / f"{'live' if live else 'stage'}-{depth + 1}.safetensors"
+
+
+def _read_stage(path: Path) -> TrainedStage:
+    _, arrays = read_arrays(path, StageHeader)
+    return TrainedStage(layers_from_arrays(arrays), Trace.from_arrays(arrays))

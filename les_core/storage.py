@@ -1,0 +1,142 @@
+"""Atomic writes, and versioned safetensors files."""
+
+import hashlib
+import os
+import uuid
+from collections.abc import Iterable, Mapping
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any, ClassVar, Self, TypeVar
+
+import numpy as np
+import safetensors.numpy
+from pydantic import BaseModel, ConfigDict, ValidationError
+from safetensors import SafetensorError, safe_open
+
+from les_core import __version__
+from les_core.errors import LesError
+
+METADATA_KEY = "les-lab"
+
+
+class Value(BaseModel):
+    """A frozen, validated value."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    @classmethod
+    def checked(cls, **fields: Any) -> Self:
+        """Build from settings that a user gave, with a plain message for an impossible one."""
+        try:
+            return cls(**fields)
+        except ValidationError as error:
+            first = error.errors()[0]
+            setting = " ".join(part for part in first["loc"] if isinstance(part, str))
+            reason = first["msg"].removeprefix("Value error, ")
+            where = f" for {setting.replace('_', ' ')}" if setting else ""
+            raise LesError(f"Impossible setting{where}: {reason}.") from None
+
+    def changed(self, **fields: Any) -> Self:
+        return self.checked(**{**dict(self), **fields})
+
+
+class _Envelope(BaseModel):
+    format: str
+    version: int
+    content: Any = None
+    checksum: str | None = None
+
+
+class Header(Value):
+    """The self-describing part of a stored file."""
+
+    FORMAT: ClassVar[str]
+    VERSION: ClassVar[int] = 1
+
+    def pack(self, checksum: str | None = None) -> str:
+        return _Envelope(
+            format=self.FORMAT, version=self.VERSION, content=self, checksum=checksum
+        ).model_dump_json()
+
+    @classmethod
+    def unpack(cls, text: str | bytes, path: Path) -> Self:
+        try:
+            envelope = _Envelope.model_validate_json(text)
+            if envelope.format != cls.FORMAT:
+                raise cls.damaged(path, f"it holds a {envelope.format}")
+            if envelope.version > cls.VERSION:
+                raise LesError(
+                    f"{path} was written by a newer LES Lab ({cls.FORMAT} format "
+                    f"{envelope.version}; this release reads {cls.VERSION}). Upgrade LES Lab."
+                )
+            return cls.model_validate(envelope.content)
+        except ValidationError as error:
+            raise cls.damaged(path, "its description is missing or damaged") from error
+
+    @classmethod
+    def damaged(cls, path: Path, cause: str) -> LesError:
+        return LesError(
+            f"{path} is not a usable {cls.FORMAT} file: {cause}. Copy or create it again."
+        )
+
+
+AnyHeader = TypeVar("AnyHeader", bound=Header)
+
+
+def check_writable(path: Path) -> None:
+    """Refuse a hopeless destination before long work rather than after it."""
+    if path.is_dir():
+        raise LesError(f"{path} is a folder. Give a file name.")
+    existing = next(parent for parent in path.absolute().parents if parent.exists())
+    if not (existing.is_dir() and os.access(existing, os.W_OK)):
+        raise LesError(f"Cannot write {path}: {existing} is not a writable folder.")
+
+
+def write_atomically(path: Path, content: bytes) -> None:
+    """Readers see the old file or the whole new one, even if the process dies."""
+    draft = path.with_name(f".{uuid.uuid4().hex}.part")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            with draft.open("wb") as file:
+                file.write(content)
+                file.flush()
+                os.fsync(file.fileno())
+            draft.replace(path)
+        finally:
+            draft.unlink(missing_ok=True)
+    except OSError as error:
+        raise LesError(
+            f"Cannot write {path}: {error.strerror}. Free some space or choose another place."
+        ) from error
+
+
+def pack_arrays(header: Header, arrays: Mapping[str, np.ndarray]) -> bytes:
+    contiguous = {name: np.array(array, order="C") for name, array in arrays.items()}
+    # One key only: safetensors writes several in random order, and equal runs give equal files.
+    return safetensors.numpy.save(contiguous, {METADATA_KEY: header.pack(_checksum(contiguous))})
+
+
+def read_arrays(path: Path, kind: type[AnyHeader]) -> tuple[AnyHeader, dict[str, np.ndarray]]:
+    try:
+        with safe_open(path, "numpy") as file:
+            text = (file.metadata() or {}).get(METADATA_KEY, "")
+            header = kind.unpack(text, path)
+            arrays = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
+    except (SafetensorError, OSError, TypeError) as error:
+        raise kind.damaged(path, "it is cut short, unreadable or not safetensors") from error
+    if _Envelope.model_validate_json(text).checksum != _checksum(arrays):
+        raise kind.damaged(path, "its numbers do not match their checksum")
+    return header, arrays
+
+
+def _checksum(arrays: Mapping[str, np.ndarray]) -> str:
+    return fingerprint(arrays[name] for name in sorted(arrays))
+
+
+def versions() -> dict[str, str]:
+    return {"les-lab": __version__} | {name: version(name) for name in ("torch", "torchattacks")}
+
+
+def fingerprint(arrays: Iterable[np.ndarray]) -> str:
+    return hashlib.sha256(b"".join(array.tobytes() for array in arrays)).hexdigest()[:16]
