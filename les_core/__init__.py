@@ -15,6 +15,7 @@ _HOMES = {
     "load_detector": "detector.library",
     "preset": "detector.presets",
     "read_image": "data.decode",
+    "run_study": "studies.runner",
     "train_detector": "detector.pipeline",
 }
 __all__ = list(_HOMES)

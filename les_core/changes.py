@@ -10,7 +10,7 @@ from PIL import Image, ImageFilter
 from pydantic import model_validator
 
 from les_core.attacks.catalogue import Control
-from les_core.data.decode import decode, to_pixels
+from les_core.data.decode import decode, from_pixels, to_pixels
 from les_core.storage import Value
 
 
@@ -82,6 +82,6 @@ class Change(Value):
         random = np.random.default_rng(seed)
         changed = np.empty_like(images)
         for row, pixels in enumerate(images):
-            image = Image.fromarray(pixels.transpose(1, 2, 0))
+            image = from_pixels(pixels)
             changed[row] = to_pixels(CHANGES[self.name].apply(image, self.amount, random))
         return changed

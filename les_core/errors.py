@@ -3,3 +3,7 @@
 
 class LesError(ValueError):
     """A problem the user can mend. Its message names the cause and the way out."""
+
+
+class DownloadError(LesError):
+    """Something that is needed could not be fetched."""

@@ -9,7 +9,7 @@ from typing import Any
 from huggingface_hub import hf_hub_download
 from tqdm import tqdm
 
-from les_core.errors import LesError
+from les_core.errors import DownloadError, LesError
 from les_core.progress import Progress
 
 
@@ -20,7 +20,7 @@ def plain_failure(what: str, way_out: str) -> Iterator[None]:
     except LesError:
         raise
     except Exception as error:  # The client lets its HTTP library's errors through.
-        raise LesError(
+        raise DownloadError(
             f"Could not download {what} ({type(error).__name__}). "
             f"Check the connection and the free disk space and try again, or {way_out}."
         ) from error

@@ -1,14 +1,14 @@
 """One image through the whole chain: attack, classifier and detector."""
 
-from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
 
 import numpy as np
+import torch
 from PIL import Image
 
-from les_core.attacks.adaptive import Guard
+from les_core.attacks.adaptive import Guard, margin
 from les_core.attacks.catalogue import Attack
 from les_core.attacks.run import run_attack
 from les_core.changes import Change
@@ -17,9 +17,10 @@ from les_core.classifiers.library import ROLES_BY_SIZE
 from les_core.data.decode import fit
 from les_core.detector.detector import Detector
 from les_core.detector.library import BUNDLED_BY_SIZE, default_detector, load_detector
+from les_core.device import as_unit
 from les_core.errors import LesError
 from les_core.evaluation.metrics import DEFAULT_K
-from les_core.progress import Progress, portion, silent
+from les_core.progress import Progress, silent
 
 
 @dataclass(frozen=True)
@@ -133,11 +134,8 @@ class Lab:
         """Only the detector-aware attack looks at K."""
         pixels = image if isinstance(image, np.ndarray) else fit(image, self.classifier.size).pixels
         before = self.read(pixels)
-        if self.attacker.classes == self.classifier.classes:
-            labels = np.array([before.index])
-        elif attack.target is None:
-            labels = self.attacker.predict(pixels[None])
-        else:
+        labels = np.array([self._label_for_attacker(before)])
+        if attack.target is not None and self.attacker.classes != self.classifier.classes:
             raise LesError("To aim at a class, the attacker's model must have the same classes.")
         if attack.target == before.index:
             raise LesError(f"The image is already classified as {before.label}. Aim elsewhere.")
@@ -147,18 +145,17 @@ class Lab:
         )
         return AttackResult(attack, before, self.read(attacked[0]), tuple(guard.path))
 
+    def margin(self, result: AttackResult) -> float:
+        """In the attacker's model, the lead of the original label after the attack."""
+        pixels = as_unit(torch.from_numpy(result.after.pixels[None]), self.attacker.device)
+        label = torch.tensor([self._label_for_attacker(result.before)], device=pixels.device)
+        return margin(self.attacker.network(pixels), label).item()
+
+    def _label_for_attacker(self, reading: Reading) -> int:
+        if self.attacker.classes == self.classifier.classes:
+            return reading.index
+        return int(self.attacker.probabilities(reading.pixels[None]).argmax())
+
     def changed(self, result: AttackResult, change: Change) -> AttackResult:
         """The same attack, with the attacked image put through an everyday change."""
         return replace(result, after=self.read(change(result.after.pixels[None])[0]))
-
-    def sweep(
-        self,
-        pixels: np.ndarray,
-        attack: Attack,
-        epsilons: Sequence[int],
-        k: float = DEFAULT_K,
-        progress: Progress = silent,
-    ) -> Iterator[AttackResult]:
-        for index, eps in enumerate(epsilons):
-            report = portion(progress, "Sweeping ε", index, len(epsilons))
-            yield self.attack(pixels, attack.with_eps(eps), k=k, progress=report)

@@ -1,6 +1,8 @@
 """Where bundled files and the user's own files live."""
 
+import itertools
 import os
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from platformdirs import user_data_path
@@ -11,22 +13,40 @@ ROOT = _PARENT / "les_lab" if (_PARENT / "les_lab").is_dir() else _PARENT
 ASSETS = ROOT / "assets"
 CHECKPOINTS = ROOT / "checkpoints"
 
+# In a class, the server sets this to find the folder of the visitor whose page is being drawn.
+visitor_home: Callable[[], Path] | None = None
 
-def home() -> Path:
-    """The user's data folder: runs, detectors and classifiers."""
+
+def owner_home() -> Path:
     chosen = os.environ.get("LES_HOME")
     return Path(chosen).expanduser().absolute() if chosen else user_data_path("les-lab", False)
 
 
+def home() -> Path:
+    """The user's data folder: runs, detectors and classifiers."""
+    return visitor_home() if visitor_home else owner_home()
+
+
+def published() -> Path:
+    """What a teacher has handed to the class."""
+    return owner_home() / "classroom" / "published"
+
+
 def data_dir() -> Path:
     chosen = os.environ.get("LES_DATA_DIR")
-    return Path(chosen).expanduser().absolute() if chosen else home() / "datasets"
+    return Path(chosen).expanduser().absolute() if chosen else owner_home() / "datasets"
 
 
 def shelf(kind: str) -> dict[str, Path]:
-    """Bundled files of a kind ("detectors" or "classifiers") by name, then the user's."""
+    """Files of a kind ("detectors" or "classifiers") by name: bundled, own, then published."""
     found: dict[str, Path] = {}
-    for root in (CHECKPOINTS, home()):
+    for root in (CHECKPOINTS, home(), published()):
         for path in sorted((root / kind).glob("*.safetensors"), key=lambda path: path.stem):
             found.setdefault(path.stem, path)
     return found
+
+
+def numbered(name: str, separator: str = "-") -> Iterator[str]:
+    """name, name-2, name-3 and so on, to find one that is free."""
+    yield name
+    yield from (f"{name}{separator}{number}" for number in itertools.count(2))

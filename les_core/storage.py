@@ -140,3 +140,9 @@ def versions() -> dict[str, str]:
 
 def fingerprint(arrays: Iterable[np.ndarray]) -> str:
     return hashlib.sha256(b"".join(array.tobytes() for array in arrays)).hexdigest()[:16]
+
+
+def files_stamp(files: Iterable[Path]) -> str:
+    """Changes when a file is added, removed or rewritten, without reading any."""
+    facts = [(str(file), (about := file.lstat()).st_size, about.st_mtime_ns) for file in files]
+    return hashlib.sha256(ascii(facts).encode()).hexdigest()[:16]

@@ -1,6 +1,5 @@
 """Attacked data sets, kept on disk under a name made from their content."""
 
-import hashlib
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -8,9 +7,10 @@ import numpy as np
 
 from les_core.attacks.catalogue import Attack
 from les_core.attacks.run import run_attack
+from les_core.cache import cached_file
 from les_core.classifiers.classifier import Classifier
 from les_core.progress import Progress, silent
-from les_core.storage import Header, pack_arrays, read_arrays, write_atomically
+from les_core.storage import Header, fingerprint, pack_arrays, read_arrays
 
 
 class AttackedSet(Header):
@@ -36,13 +36,12 @@ class Attacker:
         seed: int,
         progress: Progress = silent,
     ) -> np.ndarray:
-        if self.cache is None:
+        def attacked() -> np.ndarray:
             return run_attack(attack, model, images, labels, seed=seed, progress=progress)
+
+        if self.cache is None:
+            return attacked()
         header = AttackedSet(attack=attack, model=model.fingerprint, seed=seed)
-        content = header.pack().encode() + images.tobytes() + labels.astype(np.int64).tobytes()
-        path = self.cache / f"{hashlib.sha256(content).hexdigest()[:32]}.safetensors"
-        if path.exists():
-            return read_arrays(path, AttackedSet)[1]["images"]
-        attacked = run_attack(attack, model, images, labels, seed=seed, progress=progress)
-        write_atomically(path, pack_arrays(header, {"images": attacked}))
-        return attacked
+        key = (header.pack(), fingerprint([images, labels.astype(np.int64)]))
+        path = cached_file(self.cache, key, lambda: pack_arrays(header, {"images": attacked()}))
+        return read_arrays(path, AttackedSet)[1]["images"]

@@ -1,6 +1,5 @@
 """Attacking image files, and writing the results as PNG."""
 
-import itertools
 import logging
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -12,6 +11,7 @@ from les_core.data.folders import listed_images
 from les_core.errors import LesError
 from les_core.evaluation.metrics import DEFAULT_K, check_k
 from les_core.lab import Lab
+from les_core.paths import numbered
 from les_core.progress import Progress, portion, silent
 from les_core.storage import check_writable, write_atomically
 
@@ -83,5 +83,4 @@ def attack_each(
 
 
 def _free_path(folder: Path, stem: str) -> Path:
-    stems = itertools.chain([stem], (f"{stem}-{number}" for number in itertools.count(2)))
-    return next(path for name in stems if not (path := folder / f"{name}.png").exists())
+    return next(path for name in numbered(stem) if not (path := folder / f"{name}.png").exists())

@@ -1,9 +1,8 @@
 """The one wrapper around every attack: 8-bit images in, 8-bit images within the budget out."""
 
 import io
-import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, redirect_stdout
+from contextlib import redirect_stdout
 
 import numpy as np
 import torch
@@ -18,12 +17,10 @@ from les_core.classifiers.classifier import Classifier
 from les_core.device import as_unit
 from les_core.errors import LesError
 from les_core.progress import Progress, batches, silent
+from les_core.randomness import derived_seed, isolated
 
 ONE_AT_A_TIME = {"deepfool", "onepixel"}
 GROWTH, GROWTH_ROUNDS = 1.3, 20
-
-# torchattacks draws from the global generators, and reseeds them.
-_generators = threading.Lock()
 
 
 def run_attack(
@@ -53,9 +50,10 @@ def run_attack(
         def on_pass(marks: Iterator[int] = marks, last: int = last) -> None:
             progress(task, min(next(marks, last), last), total)
 
-        batch_seed = int(np.random.SeedSequence([seed, batch.start]).generate_state(1)[0])
+        batch_seed = derived_seed(seed, batch.start)
         truth = torch.tensor(labels[batch], device=model.device, dtype=torch.int64)
-        with _isolated(batch_seed):
+        # torchattacks draws from the global generators, reseeds them, and needs gradients.
+        with isolated(batch_seed), torch.enable_grad():
             attacked[batch] = _attack_batch(
                 attack, model, clean, truth, batch_seed, guard, on_pass
             ).cpu()
@@ -85,7 +83,7 @@ def _attack_batch(
 
     if attack.kind.family != MINIMAL:
         view = victim.at_least_four if attack.name == "autoattack" else victim.whole
-        return _apply(attack, clean, propose(view, slice(None), labels, attack.target))
+        return within_budget(attack, clean, propose(view, slice(None), labels, attack.target))
 
     def succeeded(images: Tensor, rows: Tensor) -> Tensor:
         found = model.network(as_unit(images, model.device)).argmax(1)
@@ -105,10 +103,10 @@ def _attack_batch(
         view = victim.top_classes(model.network(as_unit(clean[rows], model.device)))
     change = propose(view, rows, goal, None)
     # These stop a hair past the boundary, where rounding undoes them: stretch until they hold.
-    result[rows] = _apply(attack, clean[rows], change)
+    result[rows] = within_budget(attack, clean[rows], change)
     for stretch in GROWTH ** np.arange(GROWTH_ROUNDS):
         on_pass()
-        candidates = _apply(attack, clean[rows], change * stretch)
+        candidates = within_budget(attack, clean[rows], change * stretch)
         held = succeeded(candidates, rows)
         result[rows[held]] = candidates[held]
         rows, change = rows[~held], change[~held]
@@ -117,7 +115,7 @@ def _attack_batch(
     return result
 
 
-def _apply(attack: Attack, clean: Tensor, change: Tensor) -> Tensor:
+def within_budget(attack: Attack, clean: Tensor, change: Tensor) -> Tensor:
     """Round to 8 bits and enforce the budget, whatever the engine did."""
     if eps := attack.settings.get("eps"):
         change = change.clamp(-eps, eps)
@@ -125,15 +123,3 @@ def _apply(attack: Attack, clean: Tensor, change: Tensor) -> Tensor:
         while (too_long := change.round().flatten(1).norm(dim=1) > radius * 255).any():
             change[too_long] *= 0.99
     return (clean + change.round()).clamp(0, 255).to(torch.uint8)
-
-
-@contextmanager
-def _isolated(seed: int) -> Iterator[None]:
-    with _generators, torch.random.fork_rng(), torch.inference_mode(False), torch.enable_grad():
-        numpy_state = np.random.get_state()
-        np.random.seed(seed)
-        torch.manual_seed(seed)
-        try:
-            yield
-        finally:
-            np.random.set_state(numpy_state)

@@ -27,6 +27,7 @@ from les_core.progress import Progress, batches, silent
 from les_core.storage import fingerprint, read_arrays
 
 PIXELS_PER_BATCH = 128 * 32 * 32
+REMEMBERED_SETS = 100
 
 _loaded: dict[tuple[str | Path, int], "Classifier"] = {}
 
@@ -55,6 +56,7 @@ class Classifier:
         _fold_batch_norms(network.eval())
         self.network = _channels_last(network).requires_grad_(False).to(self.device)
         self.batch_size = max(1, PIXELS_PER_BATCH // size**2)
+        self._predictions: dict[str, np.ndarray] = {}
 
     @cached_property
     def fingerprint(self) -> str:
@@ -69,7 +71,14 @@ class Classifier:
         return torch.cat(logits).softmax(1).cpu().numpy()
 
     def predict(self, images: np.ndarray) -> np.ndarray:
-        return self.probabilities(images).argmax(1)
+        """Remembered by content: a study asks of the same sets for every detector."""
+        key = fingerprint([images])
+        if len(self._predictions) > REMEMBERED_SETS:
+            self._predictions = {}
+        known = self._predictions
+        if key not in known:
+            known[key] = self.probabilities(images).argmax(1)
+        return known[key].copy()
 
     def class_index(self, name_or_number: str) -> int:
         numbers = {str(index): index for index in range(len(self.classes))}

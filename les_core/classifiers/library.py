@@ -1,6 +1,5 @@
 """Which classifiers there are. Nothing here needs torch."""
 
-import itertools
 import re
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,9 +8,9 @@ from pydantic import Field
 
 from les_core.data.sources import data_label, native_size
 from les_core.errors import LesError
-from les_core.paths import home, shelf
+from les_core.paths import home, numbered, shelf
 from les_core.progress import Progress
-from les_core.storage import Header, read_arrays
+from les_core.storage import Header, files_stamp, read_arrays
 
 WEIGHTS = "model.safetensors"
 
@@ -120,9 +119,12 @@ def find_classifier(name_or_file: str | Path) -> Path:
 def free_classifier_path(data: str, architecture: str) -> Path:
     """A place in the user's folder that replaces and shadows nothing."""
     stem = re.sub(r"\W+", "-", f"my {data_label(data)} {architecture}")
-    names = itertools.chain([stem], (f"{stem}-{number}" for number in itertools.count(2)))
-    name = next(name for name in names if name not in shelf("classifiers"))
+    name = next(name for name in numbered(stem) if name not in shelf("classifiers"))
     return home() / "classifiers" / f"{name}.safetensors"
+
+
+def classifier_stamp(name: str) -> str:
+    return name if name in PRETRAINED else files_stamp([find_classifier(name)])
 
 
 def input_size(name_or_file: str) -> int:

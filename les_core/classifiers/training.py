@@ -13,6 +13,7 @@ from les_core.data.sources import data_label, native_size, read_part
 from les_core.device import as_unit, best_device
 from les_core.errors import LesError
 from les_core.progress import Progress, batches, silent
+from les_core.randomness import isolated
 from les_core.storage import pack_arrays
 
 BATCH = 128
@@ -31,8 +32,7 @@ def train_classifier(
         raise LesError(f"{data} has no labels. Put each class's images in a subfolder of its own.")
     device = best_device()
     images, labels = torch.from_numpy(train.images), torch.from_numpy(train.labels)
-    with torch.random.fork_rng(devices=[]):
-        torch.manual_seed(seed)
+    with isolated(seed):
         network = build_network(architecture, len(train.classes), progress).to(device)
         if architecture.startswith(FITTED):
             _fit_head(network, images, labels, epochs, progress)

@@ -1,10 +1,10 @@
-"""les download"""
+"""les download, les prefetch"""
 
 from typing import Annotated
 
 import typer
 
-from les_core.cli.console import progress_bars
+from les_core.cli.console import note, progress_bars
 from les_core.errors import LesError
 
 
@@ -12,10 +12,35 @@ def download(
     name: Annotated[str, typer.Argument(help="cifar10, cifar100 or tiny-imagenet.")],
 ) -> None:
     """Download a data set from the Hugging Face hub."""
-    from les_core.data.public import PUBLIC_SETS
+    from les_core.data.public import find_public_set
 
-    if name not in PUBLIC_SETS:
-        raise LesError(f"There is no data set {name!r}. Use {', '.join(PUBLIC_SETS)}.")
+    entry = find_public_set(name)
     with progress_bars() as progress:
-        PUBLIC_SETS[name].download(progress)
-    print(f"{name} is in {PUBLIC_SETS[name].folder}")
+        entry.download(progress)
+    print(f"{name} is in {entry.folder}")
+
+
+def prefetch(
+    data: Annotated[
+        list[str] | None,
+        typer.Option(help="A data set; repeat it, or give none. By default cifar10 and cifar100."),
+    ] = None,
+) -> None:
+    """Download what a class needs. After that, nothing touches the network."""
+
+    from les_core.classifiers.library import PRETRAINED
+    from les_core.data.public import find_public_set
+
+    names = [name for name in data or ("cifar10", "cifar100") if name != "none"]
+    fetchers = {model.title: model.fetch for model in PRETRAINED.values()}
+    fetchers |= {name: find_public_set(name).download for name in names}
+    status = 0
+    for name, fetch in fetchers.items():
+        try:
+            with progress_bars() as progress:
+                fetch(progress)
+            print(f"{name} is ready")
+        except LesError as error:
+            note(f"Error: {error}")
+            status = 1
+    raise typer.Exit(status)

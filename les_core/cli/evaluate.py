@@ -1,17 +1,17 @@
-"""les evaluate, les cross-validate"""
+"""les evaluate"""
 
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from les_core.cli.console import AsJson, K, Seed, note, progress_bars
+from les_core.cli.console import AsJson, K, Seed, note, numbers, progress_bars
 from les_core.errors import LesError
 
 SHOWN = {
     "roc_auc": "ROC-AUC",
     "auc_at_k": "AUC at K",
-    "detection_rate": "caught",
+    "detection_rate": "flagged",
     "attack_success": "success",
     "error": "error",
     "prediction_changed_and_missed": "changed and missed",
@@ -28,6 +28,9 @@ def evaluate(
         list[str] | None,
         typer.Option(metavar="NAME[:EPS]", help="Such as pgd:4. Repeat it; by default a dozen."),
     ] = None,
+    stress: Annotated[
+        bool, typer.Option(help="Instead: JPEG, harmless changes and the adaptive attack.")
+    ] = False,
     attacker: Annotated[str | None, typer.Option(help="The black-box attacker's model.")] = None,
     classifier: Annotated[str | None, typer.Option(help="The protected model.")] = None,
     recalibrate: Annotated[
@@ -42,12 +45,15 @@ def evaluate(
 ) -> None:
     """Attack test images, white and black box, and measure a detector on them."""
     from les_core.attacks.catalogue import Attack
-    from les_core.cli.console import numbers
+    from les_core.cache import cache_folder, trim_cache
     from les_core.data.sources import DATA_NAMES, data_label, read_part
     from les_core.detector.library import load_detector
-    from les_core.evaluation.evaluate import STANDARD_ATTACKS, Bench, conditions_for
+    from les_core.evaluation.evaluate import Bench
     from les_core.evaluation.metrics import check_k
+    from les_core.evaluation.suites import CONDITIONS, conditions_for
+    from les_core.evaluation.uncertainty import describe_cross_validation
     from les_core.storage import check_writable, write_atomically
+    from les_core.tables import to_csv
 
     check_k(k)
     if out:
@@ -56,6 +62,7 @@ def evaluate(
         Attack.of(name, **({"eps": numbers(eps, "--attack NAME:")[0]} if eps else {}))
         for name, _, eps in (text.partition(":") for text in attack or ())
     ]
+    conditions = conditions_for(attacks) or CONDITIONS["stress" if stress else "standard"]
     loaded = load_detector(detector)
     if not data and loaded.header.calibrated_on not in DATA_NAMES:
         raise LesError(f"{loaded.name} was calibrated on a folder. Give --data FOLDER.")
@@ -68,15 +75,17 @@ def evaluate(
             attacker=attacker,
             classifier=classifier,
             seed=seed,
+            cache=cache_folder() if data in DATA_NAMES else None,
             progress=progress,
         )
         if recalibrate:
             clean = read_part(data, "calibration", loaded.size, progress=progress)
             loaded = loaded.recalibrated(clean.images, data_label(data))
-        evaluation = bench.evaluate(loaded, conditions_for(attacks or STANDARD_ATTACKS), progress)
+        evaluation = bench.evaluate(loaded, conditions, progress)
+    trim_cache()
     table = evaluation.summary(k)
     if out and out.suffix.lower() == ".csv":
-        write_atomically(out, table.to_csv(index=False).encode("utf-8-sig"))
+        write_atomically(out, to_csv(table))
     elif out:
         evaluation.save(out)
     if as_json:
@@ -86,31 +95,8 @@ def evaluate(
         print(shown.rename(columns=SHOWN).to_string(index=False, float_format="{:.3f}".format))
         alarms = table["false_alarm_rate"][0]
         print(f"False alarms at K = {k:g}: {alarms:.1%} of {len(bench.test):,} natural images.")
+        print(describe_cross_validation(evaluation.natural_energies, k))
     if loaded.header.calibrated_on != data_label(data):
         note(f"The threshold is from {loaded.header.calibrated_on}; --recalibrate renews it.")
     if loaded.warning:
         note(f"Warning: {loaded.warning}")
-
-
-def cross_validate(
-    folder: Annotated[Path, typer.Argument(help="A folder of clean images.")],
-    recipe: Annotated[str, typer.Option()] = "photo",
-    folds: Annotated[int, typer.Option(min=2, max=20)] = 5,
-    k: K = 95,
-) -> None:
-    """Measure a recipe's false-alarm rate on images that it was not trained or calibrated on."""
-    from les_core.detector.presets import preset
-    from les_core.evaluation.folds import false_alarms_by_fold
-    from les_core.evaluation.metrics import check_k
-    from les_core.evaluation.uncertainty import rate_interval
-
-    check_k(k)
-    with progress_bars() as progress:
-        results = false_alarms_by_fold(folder, preset(recipe), folds, k, progress)
-    for number, (alarms, images) in enumerate(results, 1):
-        print(f"Fold {number}: {alarms} of {images} flagged")
-    alarms, images = map(sum, zip(*results, strict=True))
-    low, high = rate_interval(alarms, images)
-    print(
-        f"False alarms at K = {k:g}: {alarms / images:.1%} (95% interval {low:.1%} to {high:.1%})"
-    )

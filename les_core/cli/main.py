@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from les_core.cli import attack, data, detect, evaluate, serve, study, train
+from les_core.cli import attack, data, detect, evaluate, export, serve, study, train
 from les_core.cli.console import note
 from les_core.errors import LesError
 
@@ -24,9 +24,10 @@ for command in (
     detect.calibrate,
     attack.attack,
     evaluate.evaluate,
-    evaluate.cross_validate,
     train.train_classifier,
+    export.export,
     data.download,
+    data.prefetch,
 ):
     app.command()(command)
 app.add_typer(study.app, name="study")

@@ -1,21 +1,61 @@
 """les app"""
 
+import os
+import socket
 from typing import Annotated
 
 import typer
 
+DEFAULT_PORT = 8501
+
 
 def app(
     port: Annotated[int | None, typer.Option(min=1, max=65535, help="By default 8501.")] = None,
-    host: Annotated[str | None, typer.Option(help="By default this machine only.")] = None,
+    host: Annotated[
+        str | None, typer.Option(help="The address to listen on. By default this machine only.")
+    ] = None,
     browser: Annotated[bool, typer.Option(help="Open the app in a browser.")] = True,
+    classroom: Annotated[
+        bool, typer.Option("--classroom", help="Serve the local network, behind a join code.")
+    ] = False,
 ) -> None:
     """Open the app."""
+    if classroom:
+        host, port = host or "0.0.0.0", port or DEFAULT_PORT
+        _open_classroom(host, port)
+
     from streamlit.web import cli
 
     from les_core.paths import ROOT
 
     # Streamlit reads every other setting from .streamlit/config.toml beside app.py.
-    settings = {"port": port, "address": host, "headless": None if browser else "true"}
-    flags = [f"--server.{key}={value}" for key, value in settings.items() if value]
+    settings = {"server.port": port, "server.address": host, "server.headless": not browser}
+    # Its own welcome would ask an outside service for this machine's public address.
+    settings["logger.hideWelcomeMessage"] = host is not None
+    if host and not classroom:
+        print(
+            f"Serving on {host} with no code: whoever reaches it can read this machine's image folders."
+        )
+    flags = [f"--{key}={value}" for key, value in settings.items() if value]
     cli.main(["run", str(ROOT / "app.py"), *flags], prog_name="streamlit")
+
+
+def _open_classroom(host: str, port: int) -> None:
+    # Nobody's click starts a download, and each attack or job keeps to one core.
+    os.environ.update(HF_HUB_OFFLINE="1", OMP_NUM_THREADS="1")
+
+    import psutil
+
+    from les_core.classroom import room
+
+    room.current = room.Room()
+    interfaces = (entry for entries in psutil.net_if_addrs().values() for entry in entries)
+    local = [
+        e.address
+        for e in interfaces
+        if e.family == socket.AF_INET and not e.address.startswith("127.")
+    ]
+    for address in (local or ["127.0.0.1"]) if host == "0.0.0.0" else [host]:
+        print(f"Students open: http://{address}:{port}")
+    print(f"Join code:     {room.current.join_code}")
+    print(f"Teacher code:  {room.current.teacher_code}  (keep it to yourself)", flush=True)

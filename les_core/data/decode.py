@@ -97,10 +97,14 @@ def to_pixels(image: Image.Image) -> np.ndarray:
     return np.asarray(image).transpose(2, 0, 1).copy()
 
 
+def from_pixels(pixels: np.ndarray) -> Image.Image:
+    return Image.fromarray(pixels.transpose(1, 2, 0))
+
+
 def to_png(pixels: np.ndarray) -> bytes:
     """Lossless, since any other encoding would erase a perturbation."""
     buffer = io.BytesIO()
-    Image.fromarray(pixels.transpose(1, 2, 0)).save(buffer, "PNG", compress_level=1)
+    from_pixels(pixels).save(buffer, "PNG", compress_level=1)
     return buffer.getvalue()
 
 

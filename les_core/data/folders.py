@@ -4,7 +4,6 @@ import hashlib
 import logging
 import os
 from collections.abc import Iterable, Iterator, Sequence
-from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +13,7 @@ from les_core.data.dataset import Part, PartName
 from les_core.data.decode import FORMATS, UnreadableImage, fit, read_image
 from les_core.errors import LesError
 from les_core.progress import Progress, silent
+from les_core.storage import files_stamp
 
 MIN_IMAGES = 50
 MAX_STACK_BYTES = 2_000_000_000
@@ -25,6 +25,8 @@ SHARES: dict[PartName, tuple[float, float]] = {
 }
 
 log = logging.getLogger(__name__)
+# A folder's parts are asked for one after another; large photos should be decoded once.
+_last_read: dict[tuple[int, str], tuple[list[Path], np.ndarray]] = {}
 
 
 def image_files(paths: Iterable[Path]) -> Iterator[Path]:
@@ -73,11 +75,10 @@ def read_files(
 def read_folder(folder: Path, size: int, progress: Progress = silent) -> Part:
     """Labelled if every image lies under one of two or more class subfolders."""
     files = list(image_files([folder]))
-    # The parts are asked for one after another; large photos should be decoded once.
-    slot = _last_folder(size, tuple((path, _modified(path)) for path in files))
-    if not slot:
-        slot.append(read_files(files, size, progress))
-    kept, images = slot[0]
+    key = (size, files_stamp(files))
+    read = _last_read.get(key) or read_files(files, size, progress)
+    _last_read.clear()
+    kept, images = _last_read[key] = read
     if len(kept) < MIN_IMAGES:
         raise LesError(
             f"{folder} holds {len(kept)} distinct readable images; at least {MIN_IMAGES} are "
@@ -96,17 +97,6 @@ def read_folder_part(
     whole = read_folder(folder, size, progress)
     start, stop = (round(share * len(whole)) for share in SHARES[part])
     return whole[start:stop][:limit]
-
-
-@lru_cache(maxsize=1)
-def _last_folder(
-    size: int, files: tuple[tuple[Path, float], ...]
-) -> list[tuple[list[Path], np.ndarray]]:
-    return []
-
-
-def _modified(path: Path) -> float:
-    return path.lstat().st_mtime
 
 
 def _is_meant_as_image(path: Path) -> bool:

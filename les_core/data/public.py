@@ -103,3 +103,9 @@ PUBLIC_SETS = {
         PublicSet("tiny-imagenet", "zh-plus/tiny-imagenet", "data", "image", "label", "valid", 64),
     )
 }
+
+
+def find_public_set(name: str) -> PublicSet:
+    if name not in PUBLIC_SETS:
+        raise LesError(f"There is no data set {name!r}. Use {', '.join(PUBLIC_SETS)}.")
+    return PUBLIC_SETS[name]

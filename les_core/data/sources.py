@@ -3,11 +3,12 @@
 from pathlib import Path
 
 from les_core.data.dataset import Part, PartName
-from les_core.data.folders import read_folder_part
+from les_core.data.folders import image_files, read_folder_part
 from les_core.data.public import PUBLIC_SETS
-from les_core.data.tiles import cut_tiles
+from les_core.data.tiles import bundled_photos, cut_tiles
 from les_core.errors import LesError
 from les_core.progress import Progress, silent
+from les_core.storage import files_stamp
 
 PHOTO_TILES = "photo-tiles"
 DATA_NAMES = (PHOTO_TILES, *PUBLIC_SETS)
@@ -37,6 +38,15 @@ def check_data(data: str) -> str:
     if data in PUBLIC_SETS:
         PUBLIC_SETS[data].check_at_hand()
     return data if data in DATA_NAMES else str(_folder(data).resolve())
+
+
+def data_stamp(data: str) -> str:
+    """Changes whenever the files behind the data do."""
+    if data in PUBLIC_SETS:
+        files = sorted(PUBLIC_SETS[data].folder.rglob("*.parquet"))
+    else:
+        files = bundled_photos() if data == PHOTO_TILES else list(image_files([_folder(data)]))
+    return files_stamp(files)
 
 
 def data_label(data: str) -> str:

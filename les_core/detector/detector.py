@@ -81,6 +81,39 @@ class Detector:
             "verdicts mean nothing. Train with the whitened optimiser, or for more steps."
         )
 
+    def settings(self) -> dict[str, str]:
+        """How it was made, in words."""
+        recipe, origin = self.recipe, self.header.provenance
+        stages = {
+            label: ", ".join(f"{getattr(stage, key):g}" for stage in recipe.stages)
+            for label, key in (
+                ("widths", "width"),
+                ("λa", "target"),
+                ("steps", "steps"),
+                ("rates", "rate"),
+            )
+        }
+        described = {
+            "recipe": recipe.name,
+            "data": origin.data,
+            "substitute": origin.substitute,
+            "attacks": ", ".join(attack.title for attack in recipe.attacks),
+            "attack settings": ", ".join(
+                f"{k} {v:g}" for k, v in recipe.attack.settings.items() if k != "eps"
+            ),
+            "changes": ", ".join(copy.change.title for copy in recipe.copies) or "none",
+            "training pairs": f"{origin.pairs:,}",
+            **stages,
+            "λn": recipe.natural_target,
+            **{
+                key.replace("_", " "): getattr(recipe, key)
+                for key in ("loss", "optimiser", "padding", "batch_norm", "batch", "seed")
+            },
+            "parameters": f"{self.parameters:,}",
+            "calibration": f"{len(self.calibration):,} images of {self.header.calibrated_on}, {self.size} pixels",
+        }
+        return {name: str(value) for name, value in described.items()}
+
     @cached_property
     def network(self) -> "EnergyNetwork":
         from les_core.detector.network import EnergyNetwork

@@ -8,6 +8,7 @@ from torch.nn import functional
 from les_core.detector.recipe import Recipe
 
 PATCHES = 60_000
+MAX_VALUES = 24_000_000
 # Added to every variance, as a share of the largest: dead channels must not be magnified.
 RIDGE = 1e-7
 
@@ -19,9 +20,10 @@ def patch_whitening(inputs: Tensor, generator: torch.Generator) -> Tensor:
     hundreds of thousands of steps to reach. After whitening, all directions are equally near.
     """
     windows = inputs.unfold(2, 3, 1).unfold(3, 3, 1)
-    count, _, rows, columns = windows.shape[:4]
+    count, channels, rows, columns = windows.shape[:4]
+    patches = min(PATCHES, MAX_VALUES // (9 * channels))
     image, row, column = (
-        torch.randint(limit, (PATCHES,), generator=generator) for limit in (count, rows, columns)
+        torch.randint(limit, (patches,), generator=generator) for limit in (count, rows, columns)
     )
     covariance = windows[image, :, row, column].flatten(1).cpu().double().T.cov()
     variances, directions = torch.linalg.eigh(covariance)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from les_core.detector.detector import Detector
 from les_core.errors import LesError
-from les_core.paths import CHECKPOINTS, home, shelf
+from les_core.paths import home, numbered, shelf
 
 BUNDLED_BY_SIZE = {32: "cifar10", 64: "tiny-imagenet", 224: "photo"}
 
@@ -34,8 +34,8 @@ def default_detector(image_size: tuple[int, int]) -> str:
     return BUNDLED_BY_SIZE[32 if max(image_size) <= 32 else 224]
 
 
-def is_bundled(name: str) -> bool:
-    return (CHECKPOINTS / "detectors" / f"{name}.safetensors").is_file()
+def own_detector_names() -> list[str]:
+    return [name for name, path in shelf("detectors").items() if path == saved_path(name)]
 
 
 def saved_path(name: str) -> Path:
@@ -46,6 +46,11 @@ def taken_names() -> set[str]:
     """Case-folded, as many file systems are. An unfinished run has reserved its name."""
     runs = (path.name for path in (home() / "runs").glob("*"))
     return {name.casefold() for name in (*detector_names(), *runs)}
+
+
+def free_name(wanted: str) -> str:
+    taken = taken_names()
+    return next(name for name in numbered(wanted, " ") if name.casefold() not in taken)
 
 
 def check_new_name(name: str) -> None:

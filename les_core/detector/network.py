@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from les_core.detector.recipe import Pooling, Recipe
+from les_core.detector.recipe import Recipe
 from les_core.detector.trace import Layers
 from les_core.device import as_unit, best_device
 from les_core.errors import LesError
@@ -17,12 +17,9 @@ CPU_VALUES_PER_CHUNK = 48 * 32 * 32 * 32
 GPU_CHUNK_FACTOR = 32
 
 
-def energy(output: Tensor, pooling: Pooling | None = None) -> Tensor:
+def energy(output: Tensor) -> Tensor:
     """The mean magnitude of a convolution's output: one number an image."""
-    if pooling is None:
-        return output.abs().mean((1, 2, 3))
-    tiles = functional.avg_pool2d(output.abs(), pooling.tile, ceil_mode=True).mean(1)
-    return tiles.flatten(1).quantile(pooling.quantile, dim=1)
+    return output.abs().mean((1, 2, 3))
 
 
 class EnergyNetwork:
@@ -52,10 +49,10 @@ class EnergyNetwork:
     def last_energy(self, pixels: Tensor) -> Tensor:
         """The energy that decides, with gradients if the pixels ask for them."""
         *_, output = self.outputs(pixels)
-        return energy(output, self.recipe.pooling)
+        return energy(output)
 
     def layer_energies(self, pixels: Tensor) -> Tensor:
-        return torch.stack([energy(z, self.recipe.pooling) for z in self.outputs(pixels)], 1)
+        return torch.stack([energy(z) for z in self.outputs(pixels)], 1)
 
     @torch.no_grad()
     def score(self, images: Tensor | np.ndarray, *, every_layer: bool = False) -> Tensor:

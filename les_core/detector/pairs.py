@@ -23,19 +23,23 @@ MAX_PROBE_IMAGES = 160
 class Pairs:
     training: Tensor  # uint8, 2×N×3×H×W: natural, then attacked
     probe: Tensor  # likewise, from images that no step trains on
+    caution: Tensor  # the weight of each training pair's natural image
 
     @property
     def size(self) -> int:
         return self.training.shape[-1]
 
-    def draw(self, count: int, crop: int | None, generator: torch.Generator) -> Tensor:
-        """Random pairs, 2×count×3×H×W. Both images of a pair are cropped alike."""
+    def draw(
+        self, count: int, crop: int | None, generator: torch.Generator
+    ) -> tuple[Tensor, Tensor]:
+        """Random pairs, 2×count×3×H×W, and their images' weights. A pair is cropped alike."""
         rows = torch.randint(self.training.shape[1], (count,), generator=generator)
+        weights = torch.stack([self.caution[rows], torch.ones(count)])
         if crop is None or crop >= self.size:
-            return self.training[:, rows]
+            return self.training[:, rows], weights
         tops, lefts = torch.randint(self.size - crop + 1, (2, count), generator=generator)
         windows = self.training.unfold(3, crop, 1).unfold(4, crop, 1).permute(0, 1, 3, 4, 2, 5, 6)
-        return windows[:, rows, tops, lefts]
+        return windows[:, rows, tops, lefts], weights
 
 
 def make_pairs(
@@ -71,9 +75,11 @@ def make_pairs(
 
     def with_copies(chosen: np.ndarray) -> Tensor:
         copies = [
-            np.stack([change(side, seed) for side in both[:, chosen & last]])
-            for seed, change in enumerate(recipe.changes)
+            np.stack([copy.change(side, seed) for side in both[:, chosen & last]])
+            for seed, copy in enumerate(recipe.copies)
         ]
         return torch.from_numpy(np.concatenate([both[:, chosen], *copies], 1))
 
-    return Pairs(with_copies(training), with_copies(probe))
+    cautions = torch.tensor([1.0, *(copy.caution for copy in recipe.copies)])
+    counts = torch.tensor([training.sum(), *[(training & last).sum()] * len(recipe.copies)])
+    return Pairs(with_copies(training), with_copies(probe), cautions.repeat_interleave(counts))

@@ -19,7 +19,7 @@ from les_core.detector.pairs import Pairs, make_pairs
 from les_core.detector.presets import preset
 from les_core.detector.recipe import Recipe
 from les_core.detector.trace import TrainedStage
-from les_core.detector.training import train_stage
+from les_core.detector.training import SNAPSHOTS, train_stage
 from les_core.errors import LesError
 from les_core.progress import Progress, silent
 from les_core.storage import versions
@@ -35,6 +35,7 @@ class Training:
     attacker: Attacker
     progress: Progress = silent
     parts: Mapping[PartName, Part] = field(default_factory=dict)  # instead of the data's own
+    snapshots: int = SNAPSHOTS
 
     def __post_init__(self) -> None:
         side = min(self.substitute.size, self.recipe.crop or self.substitute.size)
@@ -55,7 +56,11 @@ class Training:
         """Train the stages that are left, and calibrate."""
         stages = list(earlier)
         while len(stages) < len(self.recipe.stages):
-            stages.append(train_stage(self.recipe, self.pairs, stages, self.progress))
+            stages.append(
+                train_stage(
+                    self.recipe, self.pairs, stages, self.progress, snapshot_count=self.snapshots
+                )
+            )
         label = data_label(self.data)
         provenance = Provenance(
             data=label,
@@ -97,7 +102,10 @@ def estimate_seconds(recipe: Recipe, size: int) -> float:
     for _ in recipe.stages:
         stages.append(
             train_stage(
-                short, Pairs(noise, noise[:, :1]), stages, lambda *_: ticks.append(time.monotonic())
+                short,
+                Pairs(noise, noise[:, :1], torch.ones(8)),
+                stages,
+                lambda *_: ticks.append(time.monotonic()),
             )
         )
     step_seconds = np.median(np.diff(np.reshape(ticks, (-1, timed_steps))), axis=1)

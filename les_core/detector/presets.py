@@ -1,9 +1,14 @@
 """The named recipes. Each is only a set of values for the one training loop."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
-from les_core.detector.recipe import Recipe, Stage
+from les_core.changes import Change
+from les_core.detector.recipe import Copy, Recipe, Stage
 from les_core.errors import LesError
+
+PAPER_WIDTHS = (8, 16, 32)
+PAPER_TARGETS = (0.9, 1.3, 2.3)
 
 
 @dataclass(frozen=True)
@@ -12,46 +17,95 @@ class Preset:
     summary: str  # says where it departs from the paper
 
 
-def _stages(steps: tuple[int, ...], rates: tuple[float, ...]) -> tuple[Stage, ...]:
-    """The paper's widths and λa."""
+def _stages(
+    steps: Sequence[int],
+    widths: Sequence[int] = PAPER_WIDTHS,
+    rates: Sequence[float] = (0.03, 0.015, 0.015, 0.015),
+) -> tuple[Stage, ...]:
     return tuple(
-        Stage(width=width, target=target, steps=count, rate=rate)
-        for width, target, count, rate in zip(
-            (8, 16, 32), (0.9, 1.3, 2.3), steps, rates, strict=True
-        )
+        Stage(width=width, target=PAPER_TARGETS[min(i, 2)], steps=steps[i], rate=rates[i])
+        for i, width in enumerate(widths)
     )
 
 
-_WHITENED_RATES = (0.03, 0.015, 0.015)
+def _tuned(widths: Sequence[int], steps: int) -> tuple[Stage, ...]:
+    """Short layer-wise stages, then one that tunes all layers together."""
+    together = Stage(width=0, target=PAPER_TARGETS[-1], steps=steps, rate=0.005)
+    return (*_stages((300, 200, 200, 200), widths), together)
 
-PRESETS = {
-    preset.recipe.name: preset
-    for preset in (
-        Preset(
-            Recipe(
-                name="fast",
-                stages=_stages((300, 200, 200), _WHITENED_RATES),
-                loss="logistic",
-                epsilons=(1, 2, 4, 8),
-            ),
-            "",
-        ),
-        Preset(
-            Recipe(name="paper", stages=_stages((600, 600, 600), _WHITENED_RATES)),
-            "",
-        ),
-        Preset(
-            Recipe(
-                name="paper-sgd",
-                stages=_stages((1000, 1000, 1000), (0.002, 0.002, 0.0005)),
-                optimiser="sgd",
-                padding=True,
-                batch=200,
-            ),
-            "",
-        ),
+
+def _copies(*changes: tuple[str, float, float]) -> tuple[Copy, ...]:
+    return tuple(
+        Copy(change=Change(name=name, amount=amount), caution=caution)
+        for name, amount, caution in changes
     )
-}
+
+
+_FAST = Recipe(name="fast", stages=_stages((300, 200, 200)), loss="logistic", epsilons=(1, 2, 4, 8))
+
+_PRESETS = (
+    Preset(
+        _FAST,
+        "The paper's network, stages and λ. Unlike the paper: the whitened optimiser, a logistic "
+        "loss, no padding, and weaker attacks mixed in.",
+    ),
+    Preset(
+        Recipe(name="paper", stages=_stages((600, 600, 600))),
+        "The paper's network, loss, λ and attack. Unlike the paper: the whitened optimiser, which "
+        "needs seconds where SGD needs hours, and no padding.",
+    ),
+    Preset(
+        Recipe(
+            name="paper-sgd",
+            stages=_stages((1000, 1000, 1000), rates=(0.002, 0.002, 0.0005)),
+            optimiser="sgd",
+            padding=True,
+            batch=200,
+        ),
+        "The authors' own SGD settings, cut from 125,000 steps a stage to 1,000. Expect it to stay "
+        "near chance: that is the lesson.",
+    ),
+    Preset(
+        _FAST.changed(name="sensitive", stages=_tuned((16, 24, 32), 2500), epsilons=(1, 1, 1, 1, 2, 6, 24), images=6000),
+        "For the faintest attacks. Beyond fast: wider layers, mostly ε = 1, and a last stage that "
+        "tunes all layers together. It flags almost any noise or JPEG.",
+    ),
+    Preset(
+        _FAST.changed(
+            name="hardened",
+            stages=_tuned((16, 24, 32, 32), 3500),
+            epsilons=(8,),
+            images=5000,
+            copies=_copies(("jpeg", 95, 5), ("jpeg", 95, 5), ("jpeg", 75, 20), ("jpeg", 85, 10), ("noise", 2, 5)),
+        ),
+        "For attacks saved as JPEG. Beyond fast: four wider layers, JPEG and noisy copies of both "
+        "kinds of image, and a last stage that tunes all layers together. It misses faint attacks.",
+    ),
+    Preset(
+        _FAST.changed(
+            name="balanced",
+            stages=_tuned((16, 24, 32), 4000),
+            epsilons=(2, 4, 8),
+            images=6000,
+            copies=_copies(("jpeg", 95, 4), ("jpeg", 95, 4), ("jpeg", 75, 10)),
+        ),
+        "For both PGD2 and attacks saved as JPEG. Beyond fast: wider layers, JPEG copies, and a "
+        "last stage that tunes all layers together. It flags harmless noise.",
+    ),
+    Preset(
+        _FAST.changed(
+            name="photo",
+            stages=_tuned((16, 24, 32), 3500),
+            epsilons=(2, 8),
+            copies=_copies(("jpeg", 95, 0.7), ("jpeg", 95, 0.7), ("jpeg", 90, 1)),
+            crop=32,
+            size=224,
+        ),
+        "For a folder of photos, at 224 pixels. Beyond fast: wider layers, 32-pixel crops, JPEG "
+        "copies, and a last stage that tunes all layers together.",
+    ),
+)
+PRESETS = {preset.recipe.name: preset for preset in _PRESETS}
 
 
 def preset(name: str) -> Recipe:

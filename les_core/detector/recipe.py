@@ -26,11 +26,11 @@ class Stage(Value):
     rate: float = Field(gt=0, le=1000)
 
 
-class Pooling(Value):
-    """The energy is this quantile of the tiles' mean energies, not the whole image's mean."""
+class Copy(Value):
+    """The pairs of the last ε are also learnt from after this change to both their images."""
 
-    tile: int = Field(ge=1, le=256)
-    quantile: float = Field(ge=0, le=1)
+    change: Change
+    caution: float = Field(default=1, gt=0)  # what a false alarm on one weighs, against a miss
 
 
 class Recipe(Value):
@@ -41,12 +41,10 @@ class Recipe(Value):
     optimiser: Literal["whitened", "adam", "sgd"] = "whitened"
     padding: bool = False
     batch_norm: bool = False
-    pooling: Pooling | None = None
     attack: Attack = Attack.of("pgd")
     # Equal shares of the images are attacked at each of these, where the attack has an ε.
     epsilons: tuple[Annotated[int, Field(ge=1, le=80)], ...] = Field((8,), min_length=1)
-    # The pairs of the last ε are also learnt from after each of these, applied to both images.
-    changes: tuple[Change, ...] = ()
+    copies: tuple[Copy, ...] = ()
     images: int = Field(default=1000, ge=20, le=50_000)
     batch: int = Field(default=32, ge=2, le=1000)
     crop: int | None = Field(default=None, ge=3, le=1024)

@@ -15,6 +15,7 @@ from les_core.detector.trace import Layers, Trace, TrainedStage
 from les_core.device import as_unit
 from les_core.errors import LesError
 from les_core.progress import Progress, silent
+from les_core.randomness import derived_seed
 
 SNAPSHOTS = 20
 WHITENING_PIXELS = 256 * 32 * 32
@@ -26,13 +27,12 @@ def train_stage(
     earlier: Sequence[TrainedStage],
     progress: Progress = silent,
     watch: Callable[[TrainedStage], None] = lambda snapshot: None,
+    snapshot_count: int = SNAPSHOTS,
 ) -> TrainedStage:
     """Train the stage after `earlier`. It draws on its own seed, so a resumed run ends the same."""
     index = len(earlier)
     stage = recipe.stages[index]
-    generator = torch.Generator().manual_seed(
-        int(np.random.SeedSequence([recipe.seed, index]).generate_state(1)[0])
-    )
+    generator = torch.Generator().manual_seed(derived_seed(recipe.seed, index))
     so_far = earlier[-1].layers if earlier else ()
     kept = so_far if stage.width else ()
     frozen = EnergyNetwork(kept, recipe)
@@ -45,12 +45,12 @@ def train_stage(
         return LOSSES[recipe.loss](energies, attacked, recipe.natural_target, stage.target)
 
     side = min(recipe.crop or pairs.size, pairs.size)
-    sample = inputs_for(pairs.draw(max(1, WHITENING_PIXELS // side**2), recipe.crop, generator))
-    learning = _trainable(stage, so_far, sample, recipe, generator)
+    sample, _ = pairs.draw(max(1, WHITENING_PIXELS // side**2), recipe.crop, generator)
+    learning = _trainable(stage, so_far, inputs_for(sample), recipe, generator)
     optimiser, schedule = _optimiser(recipe, stage, learning)
     kinds = torch.tensor([[False], [True]], device=frozen.device)
     # Denser at the start, where the histograms move most.
-    marks = np.unique((np.linspace(0, 1, SNAPSHOTS) ** 2 * stage.steps).astype(np.int32))
+    marks = np.unique((np.linspace(0, 1, snapshot_count) ** 2 * stage.steps).astype(np.int32))
     losses: list[float] = []
     snapshots: list[np.ndarray] = []
 
@@ -67,9 +67,11 @@ def train_stage(
             watch(snapshot())
         # The authors' SGD takes one class a batch and sums its loss.
         classes = slice(step % 2, step % 2 + 1) if recipe.optimiser == "sgd" else slice(None)
-        images = pairs.draw(recipe.batch, recipe.crop, generator)[classes]
+        images, weights = (
+            part[classes] for part in pairs.draw(recipe.batch, recipe.crop, generator)
+        )
         energies = energy(learning(inputs_for(images))).view(len(images), -1)
-        each = losses_of(energies, kinds[classes])
+        each = losses_of(energies, kinds[classes]) * weights.to(frozen.device)
         optimiser.zero_grad()
         _finite(each.sum() if recipe.optimiser == "sgd" else each.mean(), index).backward()
         optimiser.step()

@@ -1,6 +1,6 @@
 """Attacking test images, and recording what the classifier and a detector make of them."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -8,35 +8,20 @@ from typing import Self
 
 import numpy as np
 
+from les_core.attacks.adaptive import Guard
 from les_core.attacks.cache import Attacker
-from les_core.attacks.catalogue import NOISE, Attack
+from les_core.attacks.catalogue import DETECTOR_AWARE
+from les_core.attacks.run import run_attack
 from les_core.classifiers.classifier import Classifier, load_classifier
 from les_core.classifiers.library import default_roles
 from les_core.data.dataset import Part
 from les_core.data.sources import data_label, read_part
 from les_core.detector.detector import Detector
 from les_core.errors import LesError
-from les_core.evaluation.results import Box, Condition, Evaluation, EvaluationHeader, image_ids
+from les_core.evaluation.results import Condition, Evaluation, EvaluationHeader, image_ids
+from les_core.evaluation.trial import Measured
 from les_core.progress import Progress, portion, silent
 from les_core.storage import versions
-
-STRENGTHS = (1, 2, 4, 8, 16)
-STANDARD_ATTACKS = (
-    *(Attack.of("pgd", eps=eps) for eps in STRENGTHS),
-    Attack.of("fgsm"),
-    Attack.of("gaussian"),
-    *(Attack.of("noise", eps=eps) for eps in STRENGTHS),
-)
-
-
-def conditions_for(
-    attacks: Sequence[Attack], boxes: Sequence[Box] = ("black", "white")
-) -> tuple[Condition, ...]:
-    return tuple(
-        Condition(attack=attack, box=box)
-        for attack in attacks
-        for box in ([None] if attack.kind.family == NOISE else boxes)
-    )
 
 
 @dataclass(frozen=True)
@@ -79,26 +64,48 @@ class Bench:
     def labels(self) -> np.ndarray:
         return self.classifier.labels_for(self.test)
 
-    def attacked(self, condition: Condition, progress: Progress = silent) -> np.ndarray:
-        model = self.black_box if condition.box == "black" else self.classifier
-        labels = model.labels_for(self.test)
-        return self.attacker(condition.attack, model, self.test.images, labels, self.seed, progress)
+    def attacked(
+        self, condition: Condition, detector: Detector | None = None, progress: Progress = silent
+    ) -> np.ndarray:
+        """Only the detector-aware attack needs the detector; it aims under K = 95's threshold."""
+        images, attack = self.test.images, condition.attack
+        if attack:
+            model = self.black_box if condition.box == "black" else self.classifier
+            labels = self.labels if model is self.classifier else model.labels_for(self.test)
+            if detector and attack.kind.family == DETECTOR_AWARE:
+                guard = Guard(detector, detector.threshold())
+                images = run_attack(attack, model, images, labels, guard=guard, progress=progress)
+            else:
+                images = self.attacker(attack, model, images, labels, self.seed, progress)
+        return condition.change(images, self.seed) if condition.change else images
+
+    def measure(
+        self,
+        score: Callable[[np.ndarray], np.ndarray],
+        conditions: Sequence[Condition],
+        detector: Detector | None = None,
+        progress: Progress = silent,
+    ) -> Measured:
+        """`score` gives images × layers."""
+        natural = self.test.images
+
+        def of_set(images: np.ndarray) -> tuple[np.ndarray, ...]:
+            changed = np.asarray((images != natural).any((1, 2, 3)))
+            return self.classifier.predict(images).astype(np.int16), changed, score(images)
+
+        sets = [of_set(natural)]
+        for index, condition in enumerate(conditions):
+            report = portion(progress, "Evaluating", index, len(conditions))
+            sets.append(of_set(self.attacked(condition, detector, report)))
+        return Measured(self.labels.astype(np.int16), *map(np.stack, zip(*sets, strict=True)))
 
     def evaluate(
         self, detector: Detector, conditions: Sequence[Condition], progress: Progress = silent
     ) -> Evaluation:
-        natural = self.test.images
-        detector.check_size(*natural.shape[2:])
-
-        def measure(images: np.ndarray) -> tuple[np.ndarray, ...]:
-            predictions = self.classifier.predict(images).astype(np.int16)
-            changed = np.asarray((images != natural).any((1, 2, 3)))
-            return predictions, changed, detector.layer_energies(images).numpy()
-
-        measured = [measure(natural)]
-        for index, condition in enumerate(conditions):
-            report = portion(progress, "Evaluating", index, len(conditions))
-            measured.append(measure(self.attacked(condition, report)))
+        detector.check_size(*self.test.images.shape[2:])
+        measured = self.measure(
+            lambda images: detector.layer_energies(images).numpy(), conditions, detector, progress
+        )
         header = EvaluationHeader(
             detector=detector.fingerprint,
             data=data_label(self.data),
@@ -111,6 +118,7 @@ class Bench:
             conditions=tuple(conditions),
             versions=versions(),
         )
-        columns = (np.stack(column) for column in zip(*measured, strict=True))
-        labels = self.labels.astype(np.int16)
-        return Evaluation(header, detector.calibration, image_ids(natural), labels, *columns)
+        ids = image_ids(self.test.images)
+        return Evaluation(
+            **vars(measured), header=header, calibration=detector.calibration, image_ids=ids
+        )

@@ -7,6 +7,8 @@ from les_core.errors import LesError
 
 DEFAULT_K = 95.0
 
+Rate = float | np.ndarray
+
 
 def check_k(k: ArrayLike) -> np.ndarray:
     percent = np.asarray(k, np.float64)
@@ -55,3 +57,14 @@ def roc_curve(natural: np.ndarray, adversarial: np.ndarray) -> tuple[np.ndarray,
     """False-alarm and detection rates, from the highest threshold to the lowest."""
     thresholds = np.append(np.unique(np.concatenate([natural, adversarial]))[::-1], -np.inf)
     return flagged_rate(natural, thresholds), flagged_rate(adversarial, thresholds)
+
+
+def expected_cost(caught: Rate, alarms: Rate, p: float, miss_cost: float, alarm_cost: float) -> np.ndarray:
+    """The mean cost of an image, when a share p of all images is attacked."""
+    return np.asarray(p * (1 - caught) * miss_cost + (1 - p) * alarms * alarm_cost)
+
+
+def precision(caught: Rate, alarms: Rate, p: float) -> np.ndarray:
+    """The share of alarms that are real; NaN if there are none."""
+    with np.errstate(invalid="ignore"):
+        return np.asarray(np.divide(p * caught, p * caught + (1 - p) * alarms))

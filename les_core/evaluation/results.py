@@ -2,23 +2,26 @@
 
 import hashlib
 from dataclasses import dataclass, fields
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, Self
 
 import numpy as np
 
 from les_core.attacks.catalogue import Attack
-from les_core.detector.detector import Detector
-from les_core.detector.library import is_bundled
+from les_core.changes import Change
+from les_core.detector.library import find_detector
 from les_core.evaluation.metrics import DEFAULT_K, percentile_threshold
-from les_core.evaluation.trial import Trial
-from les_core.paths import ASSETS, home
-from les_core.storage import Header, Value, pack_arrays, read_arrays, write_atomically
+from les_core.evaluation.trial import Measured, Trial
+from les_core.paths import ASSETS, CHECKPOINTS
+from les_core.storage import Header, Value, fingerprint, pack_arrays, read_arrays, write_atomically
 
 if TYPE_CHECKING:
     import pandas as pd
 
 Box = Literal["black", "white"]
+Suite = Literal["standard", "stress"]
+SUITES: tuple[Suite, ...] = ("standard", "stress")
 
 # Without labels, the clean prediction stands in, and these words would claim too much.
 UNLABELLED_NAMES = {
@@ -30,8 +33,15 @@ UNLABELLED_NAMES = {
 
 
 class Condition(Value):
-    attack: Attack
-    box: Box | None  # None for noise, which uses no model
+    """What is done to the test images: an attack, an everyday change, or one after the other."""
+
+    attack: Attack | None = None
+    box: Box | None = None  # None where no model is used
+    change: Change | None = None
+
+    @property
+    def title(self) -> str:
+        return " + ".join(part.title for part in (self.attack, self.change) if part)
 
 
 class EvaluationHeader(Header):
@@ -50,27 +60,27 @@ class EvaluationHeader(Header):
 
 
 @dataclass(frozen=True, eq=False)
-class Evaluation:
-    """Along the first axis of the last three arrays: the natural images, then each condition."""
-
+class Evaluation(Measured):
     header: EvaluationHeader
     calibration: np.ndarray
     image_ids: np.ndarray
-    labels: np.ndarray
-    predictions: np.ndarray
-    changed: np.ndarray
-    energies: np.ndarray  # sets × images × layers
+
+    @cached_property
+    def key(self) -> str:
+        """Equal for equal content."""
+        return self.header.pack(fingerprint([self.calibration, self.energies, self.predictions]))
+
+    @property
+    def natural_energies(self) -> np.ndarray:
+        """Of every natural image that the network was not trained on: calibration and test."""
+        return np.concatenate([self.calibration, self.energies[0, :, -1]])
 
     def threshold(self, k: float = DEFAULT_K) -> float:
         return float(percentile_threshold(self.calibration, k))
 
-    def trial(self, index: int) -> Trial:
-        right = self.predictions[[0, index + 1]] == self.labels
-        return Trial(self.energies[0], self.energies[index + 1], self.changed[index + 1], *right)
-
     def trials(self, box: Box) -> dict[str, Trial]:
         return {
-            condition.attack.title: self.trial(index)
+            condition.title: self.trial(index)
             for index, condition in enumerate(self.header.conditions)
             if condition.box in (box, None)
         }
@@ -81,7 +91,7 @@ class Evaluation:
 
         threshold = self.threshold(k)
         table = pd.DataFrame(
-            {"attack": condition.attack.title, "box": condition.box or "none", "k": k}
+            {"attack": condition.title, "box": condition.box or "none", "k": k}
             | {"threshold": threshold}
             | self.trial(index).figures(threshold)
             for index, condition in enumerate(self.header.conditions)
@@ -96,7 +106,7 @@ class Evaluation:
         return pd.DataFrame(
             {
                 "image": np.tile(np.arange(images), sets),
-                "attack": np.repeat(["natural", *(c.attack.title for c in conditions)], images),
+                "attack": np.repeat(["natural", *(c.title for c in conditions)], images),
                 "box": np.repeat(["none", *(c.box or "none" for c in conditions)], images),
                 "label" if self.header.labelled else "clean_prediction": np.tile(self.labels, sets),
                 "prediction": self.predictions.ravel(),
@@ -106,13 +116,13 @@ class Evaluation:
         )
 
     def save(self, path: Path) -> None:
-        arrays = {field.name: getattr(self, field.name) for field in fields(self)[1:]}
+        arrays = {f.name: getattr(self, f.name) for f in fields(self) if f.name != "header"}
         write_atomically(path, pack_arrays(self.header, arrays))
 
     @classmethod
     def read(cls, path: Path) -> Self:
         header, arrays = read_arrays(path, EvaluationHeader)
-        return cls(header, **arrays)
+        return cls(header=header, **arrays)
 
 
 def image_ids(images: np.ndarray) -> np.ndarray:
@@ -121,13 +131,8 @@ def image_ids(images: np.ndarray) -> np.ndarray:
     return np.frombuffer(b"".join(digests), "<i8")
 
 
-def evaluation_path(detector_name: str) -> Path:
-    root = ASSETS if is_bundled(detector_name) else home()
-    return root / "evaluations" / f"{detector_name}.safetensors"
-
-
-def stored_evaluation(detector: Detector) -> Evaluation | None:
-    """None also if the one on disk belongs to other weights of the same name."""
-    path = evaluation_path(detector.name)
-    evaluation = Evaluation.read(path) if path.exists() else None
-    return evaluation if evaluation and evaluation.header.detector == detector.fingerprint else None
+def evaluation_path(detector: str, suite: Suite = "standard", root: Path | None = None) -> Path:
+    """Beside the detector's own folder, unless a root is given."""
+    root = root or find_detector(detector).parents[1]
+    folder = (ASSETS if root == CHECKPOINTS else root) / "evaluations"
+    return folder / f"{detector}.{suite}.safetensors"

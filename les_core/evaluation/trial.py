@@ -32,6 +32,11 @@ class Trial:
     def flipped(self) -> np.ndarray:
         return np.asarray(self.right_before & ~self.right_after)
 
+    def slipped_through(self, threshold: float) -> float:
+        """Of the rightly classified images, the share that the attack flips without being flagged."""
+        passed = metrics.count_accepted(self.attacked[self.flipped, -1], threshold)
+        return float(metrics.share(passed, self.right_before.sum()))
+
     def counts(self, threshold: ArrayLike) -> dict[str, np.ndarray]:
         """The confusion matrix."""
         natural, adversarial = self.energies()
@@ -75,3 +80,17 @@ class Trial:
     def figures(self, threshold: float) -> dict[str, float]:
         rates = {name: float(value) for name, value in self.rates(threshold).items()}
         return self.constants() | rates
+
+
+@dataclass(frozen=True, eq=False)
+class Measured:
+    """Along the first axis of all but the labels: the natural images, then each condition."""
+
+    labels: np.ndarray
+    predictions: np.ndarray
+    changed: np.ndarray
+    energies: np.ndarray  # sets × images × layers
+
+    def trial(self, index: int) -> Trial:
+        right = self.predictions[[0, index + 1]] == self.labels
+        return Trial(self.energies[0], self.energies[index + 1], self.changed[index + 1], *right)

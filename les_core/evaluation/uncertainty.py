@@ -1,8 +1,12 @@
 """How far a small sample can mislead."""
 
+import numpy as np
 from scipy.special import betaincinv
 
+from les_core.evaluation.metrics import percentile_threshold
+
 TAIL = 0.025
+FOLDS = 5
 
 
 def false_alarm_range(images: int, k: float) -> tuple[float, float]:
@@ -28,4 +32,23 @@ def describe_uncertainty(images: int, k: float) -> str:
     return (
         f"With {images:,} calibration images, the true false-alarm rate at K = {k:g} lies between "
         f"{low:.1%} and {high:.1%} (95% range), on images like them."
+    )
+
+
+def cross_validated_alarms(natural: np.ndarray, k: float) -> int:
+    """How many images are flagged, each by a threshold from the folds that it is not in."""
+    folds = np.arange(len(natural)) % FOLDS
+    return sum(
+        int((natural[folds == fold] > percentile_threshold(natural[folds != fold], k)).sum())
+        for fold in range(FOLDS)
+    )
+
+
+def describe_cross_validation(natural: np.ndarray, k: float) -> str:
+    alarms = cross_validated_alarms(natural, k)
+    low, high = rate_interval(alarms, len(natural))
+    return (
+        f"Cross-validated in {FOLDS} folds over {len(natural):,} images that it was not trained on, "
+        f"the false-alarm rate at K = {k:g} is {alarms / len(natural):.1%} "
+        f"(95% interval {low:.1%} to {high:.1%})."
     )

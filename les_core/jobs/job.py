@@ -6,13 +6,15 @@ import sys
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 import psutil
 from filelock import FileLock
+from pydantic import Field
 
 from les_core.errors import LesError
-from les_core.storage import Header, write_atomically
+from les_core.paths import data_dir, home
+from les_core.storage import Header, Value, write_atomically
 
 State = Literal["idle", "running", "failed", "cancelled", "interrupted"]
 
@@ -27,31 +29,47 @@ class Status(Header):
     error: str = ""
 
 
+class Order(Value):
+    """A call of work(folder, progress, **arguments) in a module of les_core.jobs."""
+
+    module: str
+    arguments: dict[str, Any]
+    home: Path = Field(default_factory=home)
+    seconds: float | None = None  # it is stopped after so long
+
+
 @dataclass(frozen=True)
 class Job:
     folder: Path
 
-    def start(self, module: str, *arguments: str) -> None:
-        """Call work(folder, progress, *arguments) of a module in les_core.jobs."""
-        self.folder.mkdir(parents=True, exist_ok=True)
-        with FileLock(self.folder / "lock"):
+    def start(self, order: Order) -> None:
+        self.check_stopped()
+        self.report(Status(state="running", task="Starting"))
+        # The worker must import this very copy of the package, installed or not.
+        search = [str(Path(__file__).parents[2]), *filter(None, [os.environ.get("PYTHONPATH")])]
+        environment = {
+            "PYTHONPATH": os.pathsep.join(search),
+            "LES_HOME": str(order.home),
+            "LES_DATA_DIR": str(data_dir()),
+            # Spinning threads would starve the pages, and each other, on two cores.
+            "OMP_WAIT_POLICY": "PASSIVE",
+        }
+        command = ["-P", "-m", "les_core.jobs.worker", str(self.folder), order.model_dump_json()]
+        with FileLock(self.folder / "lock"), (self.folder / "worker.log").open("wb") as log:
             self.check_stopped()
-            self.report(Status(state="running", task="Starting"))
-            command = ["-P", "-m", "les_core.jobs.worker", str(self.folder), module, *arguments]
-            # The worker must import this very copy of the package, installed or not.
-            search = [str(Path(__file__).parents[2]), *filter(None, [os.environ.get("PYTHONPATH")])]
-            with (self.folder / "worker.log").open("wb") as log:
-                worker = subprocess.Popen(
-                    [sys.executable, *command],
-                    stdin=subprocess.DEVNULL,
-                    stdout=log,
-                    stderr=log,
-                    # Spinning threads would starve the pages, and each other, on two cores.
-                    env=os.environ
-                    | {"PYTHONPATH": os.pathsep.join(search), "OMP_WAIT_POLICY": "PASSIVE"},
-                    start_new_session=True,
-                )
-            write_atomically(self.folder / "pid", str(worker.pid).encode())
+            worker = subprocess.Popen(
+                [sys.executable, *command],
+                stdin=subprocess.DEVNULL,
+                stdout=log,
+                stderr=log,
+                env=os.environ | environment,
+                start_new_session=True,
+            )
+            try:
+                write_atomically(self.folder / "pid", str(worker.pid).encode())
+            except LesError:
+                worker.kill()
+                raise
 
     def check_stopped(self) -> None:
         if self._worker():

@@ -7,11 +7,11 @@ from pathlib import Path
 from typing import Self
 
 from les_core.data.sources import check_data
-from les_core.detector.library import check_new_name, saved_path, taken_names
+from les_core.detector.library import check_new_name, free_name, saved_path
 from les_core.detector.recipe import Recipe, Stage
 from les_core.detector.trace import Trace, TrainedStage, layer_arrays, layers_from_arrays
-from les_core.evaluation.results import evaluation_path
-from les_core.jobs.job import Job, Status
+from les_core.evaluation.results import SUITES, evaluation_path
+from les_core.jobs.job import Job, Order, Status
 from les_core.paths import home
 from les_core.storage import Header, pack_arrays, read_arrays, write_atomically
 
@@ -45,9 +45,7 @@ class Run:
     @classmethod
     def create(cls, plan: Plan, name: str = "") -> Self:
         plan = plan.changed(data=check_data(plan.data))
-        taken = taken_names()
-        numbered = (f"{plan.recipe.name} run {number}" for number in itertools.count(1))
-        name = name.strip() or next(free for free in numbered if free.casefold() not in taken)
+        name = name.strip() or free_name(f"my {plan.recipe.name}")
         check_new_name(name)
         run = cls.named(name)
         run._write_plan(plan)
@@ -74,10 +72,15 @@ class Run:
     def finished(self) -> bool:
         return self.saved_marker.exists()
 
-    def start(self, *, one_stage: bool = False) -> None:
-        """Begin or resume. After the last stage, the detector is evaluated and saved."""
+    @property
+    def saved(self) -> bool:
+        """Whether it has ever been finished."""
+        return saved_path(self.name).exists()
+
+    def order(self, *, one_stage: bool = False) -> Order:
+        """To begin or resume. After the last stage, the detector is evaluated and saved."""
         last = len(self.stages()) + 1 if one_stage else len(self.plan.recipe.stages)
-        self.job.start("training", str(last))
+        return Order(module="training", arguments={"last_stage": last})
 
     def redo(self, depth: int, stage: Stage) -> None:
         """Forget this stage and the later ones. A saved detector stays until it is replaced."""
@@ -94,10 +97,12 @@ class Run:
         self.job.report(Status())
 
     def delete(self) -> None:
+        """With its detector and evaluations. An imported detector has no more than those."""
         self.job.cancel()
         saved_path(self.name).unlink(missing_ok=True)
-        (home() / "evaluations" / evaluation_path(self.name).name).unlink(missing_ok=True)
-        shutil.rmtree(self.folder)
+        for suite in SUITES:
+            evaluation_path(self.name, suite, home()).unlink(missing_ok=True)
+        shutil.rmtree(self.folder, ignore_errors=True)
 
     def stages(self) -> list[TrainedStage]:
         paths = itertools.takewhile(Path.exists, map(self._stage_path, itertools.count()))

@@ -1,13 +1,14 @@
-"""The background process: python -m les_core.jobs.worker FOLDER MODULE [ARGUMENT...]."""
+"""The background process: python -m les_core.jobs.worker FOLDER ORDER."""
 
 import importlib
+import os
 import sys
 import time
 import traceback
 from pathlib import Path
 
 from les_core.errors import LesError
-from les_core.jobs.job import Job, Status
+from les_core.jobs.job import Job, Order, Status
 
 REPORT_SECONDS = 0.25
 
@@ -15,13 +16,20 @@ REPORT_SECONDS = 0.25
 class Reporter:
     """Writes progress a few times a second, with the time that the task has left."""
 
-    def __init__(self, job: Job) -> None:
+    def __init__(self, job: Job, seconds: float | None) -> None:
         self.job = job
+        self.seconds = seconds
+        self.started = time.monotonic()
         self.task = ""
         self.began = self.reported = self.first_fraction = 0.0
 
     def __call__(self, task: str, done: int, total: int) -> None:
         now, fraction = time.monotonic(), min(1, done / max(total, 1))
+        if self.seconds and now - self.started > self.seconds:
+            raise LesError(
+                f"In class, a job stops after {self.seconds:g} s. What it finished is kept: "
+                "resume it, or ask for fewer steps."
+            )
         if task != self.task:
             self.task, self.began, self.first_fraction = task, now, fraction
         elif now - self.reported < REPORT_SECONDS:
@@ -32,17 +40,19 @@ class Reporter:
         self.job.report(Status(state="running", task=task, fraction=fraction, seconds_left=left))
 
 
-def main(folder: str, module: str, *arguments: str) -> None:
-    job = Job(Path(folder))
+def main(folder: str, order_text: str) -> None:
+    job, order = Job(Path(folder)), Order.model_validate_json(order_text)
+    if order.seconds and hasattr(os, "nice"):
+        os.nice(10)  # In a class, everyone's pages go before one student's job.
     try:
-        work = importlib.import_module(f"les_core.jobs.{module}").work
-        work(job.folder, Reporter(job), *arguments)
+        work = importlib.import_module(f"les_core.jobs.{order.module}").work
+        work(job.folder, Reporter(job, order.seconds), **order.arguments)
         job.report(Status())
     except LesError as error:
         job.report(Status(state="failed", error=str(error)))
     except Exception as error:
         traceback.print_exc()
-        cause = f"It stopped on an unexpected {type(error).__name__}; see worker.log in {folder}."
+        cause = f"It stopped on an unexpected {type(error).__name__}; its worker.log says more."
         job.report(Status(state="failed", error=cause))
 
 

@@ -1,0 +1,43 @@
+"""Files that can be made again, kept under a name made from what they were made of."""
+
+import hashlib
+from collections.abc import Callable, Iterable
+from pathlib import Path
+
+from filelock import FileLock
+
+from les_core.errors import LesError
+from les_core.paths import home
+from les_core.storage import write_atomically
+
+MAX_BYTES = 2_000_000_000
+
+
+def cache_folder() -> Path:
+    return home() / "cache"
+
+
+def cache_path(folder: Path, key: Iterable[str]) -> Path:
+    return folder / hashlib.sha256("\n".join(key).encode()).hexdigest()[:32]
+
+
+def cached_file(folder: Path, key: Iterable[str], make: Callable[[], bytes]) -> Path:
+    """A second process that wants the same file waits for the first."""
+    path = cache_path(folder, key)
+    try:
+        with FileLock(path.with_suffix(".lock")):
+            if not path.exists():
+                write_atomically(path, make())
+            path.touch()
+    except OSError as error:
+        raise LesError(f"Cannot write in {folder}: {error.strerror}. Free some space.") from error
+    return path
+
+
+def trim_cache() -> None:
+    """Drop what was used longest ago."""
+    kept = 0
+    for path in sorted(cache_folder().glob("[!.]*"), key=lambda path: -path.stat().st_mtime):
+        kept += path.stat().st_size
+        if kept > MAX_BYTES:
+            path.unlink(missing_ok=True)

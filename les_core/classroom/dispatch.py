@@ -1,0 +1,64 @@
+"""Starting jobs: at once, or in a class one after another."""
+
+import logging
+import threading
+import time
+from contextlib import suppress
+from pathlib import Path
+
+from les_core.classroom.queue import FairQueue, Ticket
+from les_core.errors import LesError
+from les_core.jobs.job import Job, Order, Status
+
+log = logging.getLogger(__name__)
+
+
+class Dispatcher:
+    def __init__(self, capacity: int = 60) -> None:
+        self.queue = FairQueue("training", capacity)
+        self.tickets: dict[Path, Ticket] = {}
+        self._lock = threading.Lock()
+
+    def submit(self, job: Job, order: Order, visitor: str) -> None:
+        with self._lock:
+            if job.folder in self.tickets:
+                raise LesError("This job is already waiting or running.")
+            self.tickets[job.folder] = ticket = self.queue.join(visitor)
+        threading.Thread(target=self._serve, args=(job, order, ticket), daemon=True).start()
+
+    def status(self, job: Job) -> Status:
+        ticket = self.tickets.get(job.folder)
+        place = self.queue.place(ticket) if ticket else None
+        if place:
+            return Status(state="running", task=f"Waiting in the training queue: place {place}")
+        status = job.status()
+        return (
+            Status(state="running", task="Starting")
+            if place == 0 and status.state != "running"
+            else status
+        )
+
+    def cancel(self, job: Job) -> None:
+        with self._lock:
+            ticket = self.tickets.pop(job.folder, None)
+            job.cancel()
+            if ticket:
+                self.queue.leave(ticket)
+
+    def _serve(self, job: Job, order: Order, ticket: Ticket) -> None:
+        try:
+            with self.queue.turn(ticket):
+                with self._lock:
+                    if self.tickets.get(job.folder) is not ticket:
+                        return
+                    job.start(order)
+                while job.status().state == "running":
+                    time.sleep(0.3)
+        except (LesError, OSError) as error:
+            log.warning("A job could not start: %s", error)
+            with suppress(LesError):
+                job.report(Status(state="failed", error=str(error)))
+        finally:
+            with self._lock:
+                if self.tickets.get(job.folder) is ticket:
+                    del self.tickets[job.folder]

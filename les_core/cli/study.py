@@ -1,0 +1,59 @@
+"""les study list, les study run"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from les_core.cli.console import progress_bars
+
+app = typer.Typer(help="Reproduce the paper's experiments.", no_args_is_help=True)
+
+
+@app.command("list")
+def list_studies() -> None:
+    """Each study, its claim, and the verdict on the stored results."""
+    from les_core.studies.definitions import STUDIES
+    from les_core.studies.stored import bundled_table, read_table
+    from les_core.studies.study import judge
+
+    for name, study in STUDIES.items():
+        verdict = judge(study, read_table(bundled_table(name)))
+        print(f"{name:<11} {verdict.word:<14} {study.claim}")
+
+
+@app.command()
+def run(
+    name: Annotated[str, typer.Argument(help="One of `les study list`.")],
+    out: Annotated[Path, typer.Option(help="The folder for NAME.csv.")],
+    data: Annotated[
+        list[str] | None,
+        typer.Option(help="A data set or folder; repeat it. By default the paper's."),
+    ] = None,
+    budget: Annotated[
+        str, typer.Option(help="quick, or full for three seeds and a verdict.")
+    ] = "quick",
+    jobs: Annotated[int | None, typer.Option(min=1, help="Local workers; 1 runs serially.")] = None,
+    scheduler: Annotated[str | None, typer.Option(help="The address of a Dask scheduler.")] = None,
+) -> None:
+    """Run a study. After an interruption, the same command goes on from the finished cells."""
+    from les_core.studies.definitions import find_study
+    from les_core.studies.runner import run_study
+    from les_core.studies.study import judge
+
+    with progress_bars() as progress:
+        table = run_study(
+            name,
+            out,
+            data=data or (),
+            budget=budget,
+            jobs=jobs,
+            scheduler=scheduler,
+            progress=progress,
+        )
+    print(f"Saved {len(table):,} rows in {out / f'{name}.csv'}")
+    if budget == "full":
+        verdict = judge(find_study(name), table)
+        print(f"In our setting: {verdict.word}")
+        for rule, passes in verdict.passes.items():
+            print(f"  {sum(passes)} of {len(passes)} seeds: {rule}")

@@ -1,0 +1,49 @@
+"""The sets of conditions that a stored evaluation covers."""
+
+from collections.abc import Sequence
+
+from les_core.attacks.catalogue import NOISE, Attack
+from les_core.changes import Change
+from les_core.evaluation.results import Box, Condition, Suite
+
+STRENGTHS = (1, 2, 4, 8, 16)
+STANDARD_ATTACKS = (
+    *(Attack.of("pgd", eps=eps) for eps in STRENGTHS),
+    Attack.of("fgsm"),
+    Attack.of("gaussian"),
+    *(Attack.of("noise", eps=eps) for eps in STRENGTHS),
+)
+
+
+def conditions_for(
+    attacks: Sequence[Attack], boxes: Sequence[Box] = ("black", "white")
+) -> tuple[Condition, ...]:
+    return tuple(
+        Condition(attack=attack, box=box)
+        for attack in attacks
+        for box in ([None] if attack.kind.family == NOISE else boxes)
+    )
+
+
+def _pgd(eps: int, change: Change | None = None) -> Condition:
+    return Condition(attack=Attack.of("pgd", eps=eps), box="black", change=change)
+
+
+_JPEG = [Change(name="jpeg", amount=quality) for quality in (95, 75)]
+_HARMLESS = [
+    *_JPEG,
+    Change(name="noise", amount=2),
+    Change(name="resize", amount=75),
+    Change(name="blur", amount=0.5),
+    Change(name="sharpen", amount=50),
+]
+
+CONDITIONS: dict[Suite, tuple[Condition, ...]] = {
+    "standard": conditions_for(STANDARD_ATTACKS),
+    "stress": (
+        *(_pgd(eps) for eps in (1, 2, 4, 8)),
+        *(_pgd(8, change) for change in _JPEG),
+        Condition(attack=Attack.of("adaptive"), box="white"),
+        *(Condition(change=change) for change in _HARMLESS),
+    ),
+}

@@ -1,0 +1,10 @@
+"""What a worker does to rerun a study."""
+
+from pathlib import Path
+
+from les_core.progress import Progress
+from les_core.studies.runner import run_study
+
+
+def work(folder: Path, progress: Progress, name: str, data: str, jobs: int | None) -> None:
+    run_study(name, folder, data=[data], budget="quick", jobs=jobs, progress=progress)

@@ -1,0 +1,107 @@
+"""The one runner: cells go out through joblib, and each is kept as soon as it comes back."""
+
+from collections.abc import Iterator, Sequence
+from concurrent.futures import CancelledError
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from joblib import Parallel, cpu_count, delayed, parallel_config
+
+from les_core.cache import cache_folder, cache_path, trim_cache
+from les_core.classifiers.library import classifier_stamp
+from les_core.data.sources import check_data, data_stamp
+from les_core.errors import LesError
+from les_core.progress import Progress, silent
+from les_core.storage import Header, check_writable, versions, write_atomically
+from les_core.studies.cell import BUDGETS, Cell
+from les_core.studies.definitions import find_study
+from les_core.studies.stored import TABLE_FORMAT
+from les_core.tables import to_csv
+
+CONNECT_SECONDS = 5
+# Each worker holds its own torch and data, about a gigabyte.
+MAX_LOCAL_WORKERS = 4
+
+
+class FinishedCell(Header):
+    FORMAT = "study cell"
+
+    rows: list[dict[str, Any]]
+
+
+def run_study(
+    name: str,
+    out: str | Path,
+    *,
+    data: Sequence[str] = (),
+    budget: str = "quick",
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    progress: Progress = silent,
+) -> pd.DataFrame:
+    """Writes <out>/<name>.csv, with one row a measurement, and returns that table."""
+    study = find_study(name)
+    if budget not in BUDGETS:
+        raise LesError(f"There is no budget {budget!r}. Use {' or '.join(BUDGETS)}.")
+    destination = Path(out, f"{name}.csv")
+    check_writable(destination)
+    usual = study.data if budget == "full" else study.data[: study.quick_data_sets]
+    cells = study.cells(list(dict.fromkeys(map(check_data, data or usual))), BUDGETS[budget])
+    paths = [_cell_path(cell) for cell in cells]
+    missing = [index for index, path in enumerate(paths) if not path.exists()]
+    task = f"Study {name}"
+    progress(task, len(cells) - len(missing), len(cells))
+    with _workers(jobs, scheduler):
+        work = (delayed(_measure)(index, cells[index]) for index in missing)
+        results = Parallel(return_as="generator_unordered", batch_size=1)(work) if missing else ()
+        for done, (index, rows) in enumerate(results, len(cells) - len(missing) + 1):
+            write_atomically(paths[index], FinishedCell(rows=rows).pack().encode())
+            progress(task, done, len(cells))
+    table = pd.DataFrame(
+        {"study": name, "budget": budget} | row | {"format": TABLE_FORMAT}
+        for path in paths
+        for row in FinishedCell.unpack(path.read_bytes(), path).rows
+    ).round(5)
+    write_atomically(destination, to_csv(table))
+    trim_cache()
+    return table
+
+
+def _measure(index: int, cell: Cell) -> tuple[int, list[dict[str, Any]]]:
+    from les_core.studies.measure import measure
+
+    return index, measure(cell)
+
+
+def _cell_path(cell: Cell) -> Path:
+    sources = [data_stamp(check_data(data)) for data in (cell.data, cell.trained_on)]
+    models = [classifier_stamp(name) for name in (cell.substitute, cell.attacker, cell.classifier)]
+    return cache_path(cache_folder(), [cell.model_dump_json(), *sources, *models, str(versions())])
+
+
+@contextmanager
+def _workers(jobs: int | None, scheduler: str | None) -> Iterator[None]:
+    if scheduler is None:
+        with parallel_config(n_jobs=jobs or min(cpu_count(), MAX_LOCAL_WORKERS)):
+            yield
+        return
+    try:
+        from distributed import Client, KilledWorker
+    except ImportError as error:
+        raise LesError(
+            '--scheduler needs Dask. In the project folder: pip install ".[dask]"'
+        ) from error
+    try:
+        with Client(scheduler, timeout=CONNECT_SECONDS) as client:
+            client.wait_for_workers(1, timeout=4 * CONNECT_SECONDS)
+            with parallel_config("dask", n_jobs=-1):
+                yield
+    except LesError:
+        raise
+    except (OSError, ValueError, CancelledError, KilledWorker) as error:
+        raise LesError(
+            f"The scheduler at {scheduler} could not be reached, or has no workers. Check it and "
+            "run again, or leave out --scheduler. Finished cells are kept."
+        ) from error

@@ -1,0 +1,21 @@
+"""The tables that studies have written."""
+
+from pathlib import Path
+
+import pandas as pd
+
+from les_core.errors import LesError
+from les_core.paths import ASSETS
+
+TABLE_FORMAT = 1
+
+
+def bundled_table(name: str) -> Path:
+    return ASSETS / "studies" / f"{name}.csv"
+
+
+def read_table(path: Path) -> pd.DataFrame:
+    table = pd.read_csv(path, dtype={"variant": str})
+    if table["format"].max() > TABLE_FORMAT:
+        raise LesError(f"{path} was written by a newer LES Lab. Upgrade LES Lab.")
+    return table

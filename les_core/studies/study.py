@@ -1,0 +1,87 @@
+"""What a study is, and how its verdict follows from its table."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+from les_core.studies.cell import Budget, Cell
+
+if TYPE_CHECKING:
+    from pandas import DataFrame, Series
+
+
+@dataclass(frozen=True)
+class Chart:
+    """A view of the table: the mean over seeds, with their range."""
+
+    title: str
+    x: str
+    y: str
+    series: str = "attack"
+    where: dict[str, Any] = field(default_factory=dict)
+    joined: bool = True
+    log: bool = False
+
+
+@dataclass(frozen=True)
+class Study:
+    name: str
+    source: str  # where the paper makes the claim
+    claim: str
+    differences: str
+    cells: Callable[[Sequence[str], Budget], list[Cell]]
+    rules: dict[str, Callable[["DataFrame"], Any]]  # each is asked of one seed's rows
+    charts: tuple[Chart, ...]
+    data: tuple[str, ...] = ("cifar100",)
+    quick_data_sets: int = 1  # how many of them the quick budget covers
+
+
+@dataclass(frozen=True)
+class Verdict:
+    word: str
+    passes: dict[str, list[bool]]  # for each rule, by seed
+
+
+VERDICT_RULE = (
+    "In each seed, a claim holds if every check passes, does not hold if none does, and otherwise "
+    "holds partly. If the seeds disagree, it is inconclusive."
+)
+
+
+def judge(study: Study, table: "DataFrame") -> Verdict:
+    """Claims are tested on the paper's recipe only."""
+    seeds = [seed for _, seed in rows(table, recipe="paper").groupby("seed")]
+    passes = {text: [bool(rule(seed)) for seed in seeds] for text, rule in study.rules.items()}
+    words = {
+        "holds" if all(results) else "partly" if any(results) else "does not hold"
+        for results in zip(*passes.values(), strict=True)
+    }
+    return Verdict(words.pop() if len(words) == 1 else "inconclusive", passes)
+
+
+def rows(table: "DataFrame", **wanted: Any) -> "DataFrame":
+    """The rows whose columns have these values, or one of a list of values."""
+    for column, value in wanted.items():
+        table = table[table[column].isin(value if isinstance(value, list) else [value])]
+    return table
+
+
+def means(
+    table: "DataFrame", figure: str, by: str | list[str] = "variant", **wanted: Any
+) -> "Series":
+    return rows(table, **wanted).groupby(by, sort=False)[figure].mean()
+
+
+def rises(values: "Series") -> bool:
+    return bool((values.diff().iloc[1:] > 0).all())
+
+
+def spread(values: "Series") -> float:
+    return float(values.max() - values.min())
+
+
+def on_each(
+    cells: Callable[[str, Budget], list[Cell]],
+) -> Callable[[Sequence[str], Budget], list[Cell]]:
+    """For a study that treats each data set on its own."""
+    return lambda data, budget: [cell for name in data for cell in cells(name, budget)]

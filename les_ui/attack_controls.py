@@ -1,0 +1,31 @@
+"""Widgets for an attack of the catalogue."""
+
+from collections.abc import Collection
+from typing import Any
+
+import streamlit as st
+
+from les_core.attacks.catalogue import CATALOGUE, Control, Kind
+
+
+def attack_title(name: str) -> str:
+    return f"{CATALOGUE[name].title} · {CATALOGUE[name].family}"
+
+
+def control_widget(control: Control, key: str, *, slider: bool = False) -> Any:
+    """Its type follows the default's."""
+    whole = isinstance(control.default, int)
+    step = 1 if whole else 0.001 if control.default < 0.1 else 0.05
+    widget: Any = st.slider if slider else st.number_input
+    limits = (control.low, control.high, control.default)
+    return widget(
+        control.label, *limits, step, format="%d" if whole else "%g", key=key, help=control.help
+    )
+
+
+def setting_widgets(kind: Kind, key: str, without: Collection[str] = ()) -> dict[str, Any]:
+    return {
+        control.key: control_widget(control, f"{key}-{kind.name}-{control.key}")
+        for control in kind.controls
+        if control.key not in without
+    }

@@ -1,0 +1,65 @@
+"""Detectors side by side."""
+
+from html import escape
+
+import plotly.graph_objects as go
+import streamlit as st
+
+from les_core.detector.library import detector_names, own_detector_names
+from les_ui import loaders
+from les_ui.choices import current_k
+from les_ui.figures.base import axis, layout, line, show
+from les_ui.figures.colours import SERIES
+from les_ui.words import Words
+
+MOST = 4
+STRENGTHS = ("PGD1", "PGD2", "PGD4", "PGD8", "PGD16")
+
+
+def compare_runs() -> None:
+    default = [*own_detector_names()[-2:], "cifar10", "cifar10-sensitive"][:2]
+    names = st.multiselect(
+        "Your runs, and bundled detectors", detector_names(), default, max_selections=MOST
+    )
+    detectors = [loaders.detector(name) for name in names]
+    if not detectors:
+        return
+    table, charts = st.columns([3, 2], gap="large")
+    evaluations = [loaders.evaluation(detector) for detector in detectors]
+    settings = [
+        detector.settings()
+        | {
+            "tested on": f"{len(found.labels):,} of {found.header.data}"
+            if found
+            else "not evaluated"
+        }
+        for detector, found in zip(detectors, evaluations, strict=True)
+    ]
+    rows = [
+        "<tr><th>≠ differs</th>" + "".join(f"<th>{escape(name)}</th>" for name in names) + "</tr>"
+    ]
+    for key in settings[0]:
+        values = [each[key] for each in settings]
+        differs = len(set(values)) > 1
+        cells = "".join(f"<td>{escape(value)}</td>" for value in values)
+        rows.append(f'<tr class="{"differs" * differs}"><td>{"≠ " * differs}{key}</td>{cells}</tr>')
+    table.html(f'<div class="comparison"><table>{"".join(rows)}</table></div>')
+    k = current_k()
+    for key in ("roc_auc", "detection_rate"):
+        traces = [
+            line(
+                STRENGTHS,
+                [found.trials("black")[a].figures(found.threshold(k))[key] for a in STRENGTHS],
+                escape(name),
+                colour,
+                mode="lines+markers",
+            )
+            for name, found, colour in zip(names, evaluations, SERIES, strict=False)
+            if found
+        ]
+        title = Words().name(key) + (f" at K = {k:g}" if key == "detection_rate" else "")
+        with charts:
+            show(
+                go.Figure(traces, layout(255, legend=True, xaxis=axis(), yaxis=axis(title))),
+                f"compare-{key}",
+            )

@@ -1,0 +1,64 @@
+"""A detector's layers, side by side."""
+
+from typing import Any
+
+import numpy as np
+import plotly.graph_objects as go
+import streamlit as st
+
+from les_core.detector.detector import Detector
+from les_core.evaluation.trial import Trial
+from les_ui.figures.base import rule, show
+from les_ui.figures.energies import histogram, target_rules
+from les_ui.pictures import around_grey, show_pictures
+from les_ui.words import Words, figure_text
+
+COLUMNS = 4
+MAX_FILTERS = 32
+
+
+def layer_histogram(
+    detector: Detector,
+    trial: Trial,
+    layer: int,
+    threshold: float,
+    *,
+    log: bool = True,
+    height: int = 270,
+    legend: bool = True,
+) -> go.Figure:
+    recipe = detector.recipe
+    rules = target_rules(recipe.natural_target, recipe.layer_targets[layer])
+    is_last = layer == len(recipe.widths) - 1
+    return histogram(
+        *trial.energies(layer),
+        height=height,
+        title=f"Layer {layer + 1}",
+        log=log,
+        legend=legend,
+        rules=[*rules, rule(threshold, "<br>threshold")] if is_last else rules,
+    )
+
+
+def show_layers(detector: Detector, trial: Trial, threshold: float, **style: Any) -> None:
+    words, depth = Words(), len(detector.layers)
+    for first in range(0, depth, COLUMNS):
+        columns = st.columns(min(depth, COLUMNS), border=True)
+        for layer, column in zip(range(first, depth), columns, strict=False):
+            with column:
+                show(layer_histogram(detector, trial, layer, threshold, **style), f"layer-{layer}")
+                row = st.container(horizontal=True)
+                figures = {"roc_auc": trial.roc_auc(layer), "separation": trial.separation(layer)}
+                for key, value in figures.items():
+                    row.metric(words.name(key), figure_text(key, value), help=words.meaning(key))
+
+
+def show_filters(detector: Detector) -> None:
+    kernels = detector.layers[0][0][:MAX_FILTERS]
+    show_pictures(
+        (
+            (around_grey(kernel, 127 / (np.abs(kernel).max() + 1e-12)), f"filter {number}")
+            for number, kernel in enumerate(kernels, 1)
+        ),
+        "7rem",
+    )

@@ -1,0 +1,139 @@
+"""Histograms of energy, still and replayed."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+import plotly.graph_objects as go
+
+from les_core.detector.trace import Trace
+from les_core.evaluation.metrics import roc_auc
+from les_ui.figures.base import axis, layout, line, rule
+from les_ui.figures.colours import ADVERSARIAL, NATURAL, NEUTRAL
+
+
+def bin_edges(groups: Iterable[Any], log: bool = True, bins: int = 60) -> np.ndarray:
+    values = np.concatenate([np.ravel(group) for group in groups]).astype(np.float64)
+    low, high = max(values.min(), 1e-6) / 1.1, max(values.max(), 1e-6) * 1.1
+    return np.geomspace(low, high, bins + 1) if log else np.linspace(0, high, bins + 1)
+
+
+def hill(energies: np.ndarray, edges: np.ndarray, name: str, colour: str) -> dict[str, Any]:
+    counts, _ = np.histogram(energies.clip(edges[0], edges[-1]), edges)
+    shares = np.append(counts, 0) / max(1, len(energies))
+    style = {"color": colour, "width": 1.3, "shape": "hv"}
+    hover = "energy %{x:.3g}: %{y:.1%}"
+    return line(edges, shares, name, colour, line=style, fill="tozeroy", hovertemplate=hover)
+
+
+def hills(natural: np.ndarray, adversarial: np.ndarray, edges: np.ndarray) -> list[dict[str, Any]]:
+    return [
+        hill(natural, edges, "natural", NATURAL),
+        hill(adversarial, edges, "adversarial", ADVERSARIAL),
+    ]
+
+
+def energy_axis(edges: np.ndarray, log: bool = True) -> dict[str, Any]:
+    if not log:
+        return axis("energy", range=edges[[0, -1]].tolist())
+    steps = (1, 2, 5) if edges[-1] / edges[0] < 300 else (1,)
+    ticks = [step * 10.0**power for power in range(-6, 7) for step in steps]
+    limits = np.log10(edges[[0, -1]]).tolist()
+    return axis("energy (log scale)", type="log", range=limits, tickvals=ticks, tickformat="~g")
+
+
+def histogram(
+    natural: np.ndarray,
+    adversarial: np.ndarray | None,
+    *,
+    height: int,
+    title: str = "",
+    log: bool = True,
+    legend: bool = True,
+    rules: Sequence[dict[str, Any]] = (),
+    covering: Sequence[float] = (),
+    bins: int = 60,
+) -> go.Figure:
+    groups = [natural, covering, [mark["x0"] for mark in rules]]
+    edges = bin_edges(groups if adversarial is None else [*groups, adversarial], log, bins)
+    traces = hills(natural, natural[:0] if adversarial is None else adversarial, edges)
+    return go.Figure(
+        traces[:1] if adversarial is None else traces,
+        layout(
+            height,
+            title=title,
+            legend=legend,
+            xaxis=energy_axis(edges, log),
+            yaxis=axis("share of images", tickformat=".0%", rangemode="tozero"),
+            shapes=rules,
+        ),
+    )
+
+
+def target_rules(natural_target: float, target: float) -> list[dict[str, Any]]:
+    return [
+        rule(natural_target, "λn", NATURAL, dash="dot"),
+        rule(target, "λa", ADVERSARIAL, dash="dot"),
+    ]
+
+
+def loss_curve(trace: Trace, steps: int) -> go.Figure:
+    return go.Figure(
+        [line(trace.steps, trace.losses, "loss", NEUTRAL)],
+        layout(
+            140,
+            xaxis=axis("step", range=[0, steps]),
+            yaxis=axis("held-out loss", rangemode="tozero"),
+        ),
+    )
+
+
+def replay(traces: Sequence[Trace]) -> go.Figure:
+    """Every snapshot of every stage as a frame, played in the browser."""
+    edges = bin_edges((trace.energies for trace in traces), bins=40)
+    frames = [
+        {
+            "name": f"stage {number}, step {step}: ROC-AUC {roc_auc(*energies):.2f}",
+            "data": hills(energies[0], energies[1], edges),
+        }
+        for number, trace in enumerate(traces, 1)
+        for step, energies in zip(trace.steps, trace.energies, strict=True)
+    ]
+    pace = {
+        "mode": "immediate",
+        "frame": {"duration": 120, "redraw": False},
+        "transition": {"duration": 0},
+    }
+    play = {"label": "▶ Play", "method": "animate", "args": [None, pace]}
+    stops = [
+        {"label": frame["name"], "method": "animate", "args": [[frame["name"]], pace]}
+        for frame in frames
+    ]
+    hidden = "rgba(0,0,0,0)"
+    slider = {
+        "steps": stops,
+        "x": 0.14,
+        "len": 0.86,
+        "y": -0.2,
+        "ticklen": 0,
+        "minorticklen": 0,
+        "font": {"color": hidden, "size": 1},
+        "currentvalue": {"font": {"color": NEUTRAL, "size": 13}},
+    }
+    button = {
+        "type": "buttons",
+        "buttons": [play],
+        "showactive": False,
+        "x": 0,
+        "xanchor": "left",
+        "y": -0.33,
+    }
+    settings = layout(
+        330,
+        legend=True,
+        xaxis=energy_axis(edges),
+        yaxis=axis("share of images", tickformat=".0%", range=[0, 0.45]),
+        sliders=[slider],
+        updatemenus=[button],
+    )
+    return go.Figure(frames[0]["data"], settings, frames)

@@ -1,0 +1,51 @@
+"""A study's chart, from its tidy table."""
+
+from itertools import cycle
+
+import pandas as pd
+import plotly.graph_objects as go
+
+from les_core.studies.study import Chart, rows
+from les_ui.figures.base import axis, layout, line
+from les_ui.figures.colours import SERIES
+
+SYMBOLS = ("circle", "square", "diamond", "triangle-up", "x")
+
+
+def study_figure(chart: Chart, table: pd.DataFrame, height: int = 300) -> go.Figure:
+    """Dots are means over the seeds, and whiskers reach the lowest and the highest seed."""
+    table = rows(table, **chart.where).dropna(subset=chart.y)
+    by_seed = table.groupby([chart.series, chart.x, "seed"], sort=False)[chart.y].mean()
+    traces = []
+    for (name, values), colour, symbol in zip(
+        by_seed.groupby(level=0, sort=False), cycle(SERIES), cycle(SYMBOLS)
+    ):
+        stats = values.groupby(level=1, sort=False).agg(["mean", "min", "max"])
+        whiskers = {
+            "array": stats["max"] - stats["mean"],
+            "arrayminus": stats["mean"] - stats["min"],
+            "thickness": 1,
+        }
+        places = [f"{x:g}" if isinstance(x, float) else str(x) for x in stats.index]
+        mode = "lines+markers" if chart.joined else "markers"
+        traces.append(
+            line(
+                places,
+                stats["mean"],
+                str(name),
+                colour,
+                mode=mode,
+                error_y=whiskers,
+                marker={"symbol": symbol, "size": 8},
+            )
+        )
+    across = {"layer": "layer", "k": "K", "widths": "widths", "data": "tested on"}.get(chart.x, "")
+    settings = layout(
+        height,
+        legend=len(traces) > 1,
+        xaxis=axis(across, type="category"),
+        yaxis=axis(type="log", dtick=1) if chart.log else axis(),
+        scattermode="overlay" if chart.joined else "group",
+        scattergap=0.5,
+    )
+    return go.Figure(traces, settings)

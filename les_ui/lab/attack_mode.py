@@ -1,0 +1,131 @@
+"""Attacking one image."""
+
+from typing import TYPE_CHECKING
+
+import streamlit as st
+
+from les_core.attacks.catalogue import CATALOGUE, Attack
+from les_ui import loaders, work
+from les_ui.attack_controls import attack_title, control_widget, setting_widgets
+from les_ui.choices import choose, k_slider
+from les_ui.figures.attacks import sweep_figures
+from les_ui.figures.base import show
+from les_ui.lab import memory, result_view
+from les_ui.lab.subject import EXAMPLE, Subject, open_lab, select_models, select_subject
+from les_ui.shell import plain, showing_errors
+
+if TYPE_CHECKING:
+    from les_core.lab import Lab
+
+SWEEP = (1, 2, 4, 8, 16)
+GAINS = (1, 2, 5, 10, 20, 50, 100)
+
+
+def attack_mode() -> None:
+    controls, view = st.columns([1, 2.6], gap="large")
+    with controls:
+        subject = select_subject()
+        name = choose(
+            "Attack", "attack", list(CATALOGUE), "pgd", slot="lab-attack", format_func=attack_title
+        )
+        kind = CATALOGUE[name]
+        st.caption(kind.explanation)
+        settings = {
+            c.key: control_widget(c, f"lab-{c.key}", slider=True)
+            for c in kind.controls
+            if c.key == "eps"
+        }
+        pressed = st.button("Attack", type="primary", width="stretch", disabled=subject is None)
+        models = select_models()
+        more = st.expander(f"More controls of {kind.title}")
+        with more:
+            settings |= setting_widgets(kind, "lab", without=["eps"])
+        left, right = st.columns(2)
+        with left:
+            k = k_slider()
+        gain = right.select_slider("Magnification", GAINS, 10)
+    with view, showing_errors():
+        if subject is None:
+            st.info(
+                "Give an image on the left. It stays in this visit's memory, and is never saved."
+            )
+            return
+        lab = open_lab(subject, models)
+        target = None
+        if kind.targetable:
+            classes = lab.classifier.classes
+            target = more.selectbox(
+                "Aim at a class",
+                range(len(classes)),
+                None,
+                classes.__getitem__,
+                placeholder="any wrong class",
+            )
+        attack = Attack.of(name, target=target, **settings)
+        _show(subject, lab, attack, pressed, k, gain)
+
+
+def _show(
+    subject: Subject, lab: "Lab", attack: Attack, pressed: bool, k: float, gain: float
+) -> None:
+    key = memory.setting_key(subject, lab)
+    if work.was_cancelled():
+        st.toast("Cancelled.")
+    is_example = subject.key == f"photo {EXAMPLE}" and attack == Attack.of("pgd")
+    if pressed or (is_example and "shown" not in st.session_state):
+        # Set first, so that a cancelled example is not started again.
+        st.session_state.shown = (None, None)
+        st.session_state.shown = (key, memory.attacked(subject, lab, attack, k))
+    shown_key, result = st.session_state.get("shown", (None, None))
+    fitted, threshold = subject.fitted(lab.classifier.size), lab.detector.threshold(k)
+    if lab.detector.warning:
+        st.warning(lab.detector.warning)
+    if shown_key != key:
+        result, reading = None, lab.read(fitted.pixels)
+        result_view.show_clean(reading, threshold)
+        result_view.show_energies(lab.detector, threshold, reading)
+    else:
+        result_view.show_outcome(result, threshold)
+        result_view.show_images(result, gain)
+        result_view.show_energies(lab.detector, threshold, result.before, result.after)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        if result:
+            result_view.download_button(result, subject.name)
+        box = "" if lab.attacker is lab.classifier else f", attacked through {lab.attacker.name}"
+        st.caption(
+            plain(
+                f"{fitted.note} Classifier {lab.classifier.name}{box}; detector {lab.detector.name}."
+            )
+        )
+    if result and result.attack.kind.has_eps:
+        _sweep(subject, lab, result.attack, k)
+    _show_reliability(lab, k)
+
+
+def _sweep(subject: Subject, lab: "Lab", attack: Attack, k: float) -> None:
+    key = (memory.setting_key(subject, lab), attack.with_eps(1).model_dump_json())
+    if st.button(f"Sweep ε from {SWEEP[0]} to {SWEEP[-1]}"):
+        st.session_state.swept = (
+            key,
+            [memory.attacked(subject, lab, attack.with_eps(eps), k) for eps in SWEEP],
+        )
+    swept_key, results = st.session_state.get("swept", (None, None))
+    if swept_key == key:
+        figures = sweep_figures(results, lab.detector.threshold(k))
+        for index, (column, figure) in enumerate(zip(st.columns(2), figures, strict=True)):
+            with column:
+                show(figure, f"sweep-{index}")
+        st.caption(
+            "Look for an ε at which the confidence has fallen and the energy is still under the threshold."
+        )
+
+
+def _show_reliability(lab: "Lab", k: float) -> None:
+    from les_core.evaluation.uncertainty import describe_cross_validation, describe_uncertainty
+
+    evaluation = loaders.evaluation(lab.detector)
+    st.caption(
+        describe_cross_validation(evaluation.natural_energies, k)
+        if evaluation
+        else describe_uncertainty(len(lab.detector.calibration), k)
+    )

@@ -1,0 +1,146 @@
+"""Two ways past the detector, tried on one image."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+import streamlit as st
+
+from les_core.attacks.catalogue import CATALOGUE, EPS, Attack
+from les_core.changes import CHANGES, Change
+from les_core.evaluation.spectra import frequency_response, power_spectrum
+from les_ui import work
+from les_ui.attack_controls import control_widget
+from les_ui.choices import choose, k_slider
+from les_ui.figures.attacks import path_figure
+from les_ui.figures.base import show
+from les_ui.lab import memory
+from les_ui.lab.result_view import download_button, show_outcome
+from les_ui.lab.subject import Subject, open_lab, select_models, select_subject
+from les_ui.pictures import around_grey, heat, show_cards, show_pictures
+from les_ui.shell import showing_errors
+
+if TYPE_CHECKING:
+    from les_core.lab import Lab, Reading
+
+SPECTRUM_SIZE = 32
+DECADES = 2.5
+QUICK_ATTACKS = ["pgd", "fgsm", "mifgsm", "adaptive"]
+
+
+def knowing_mode() -> None:
+    controls, view = st.columns([1, 2.6], gap="large")
+    with controls:
+        st.markdown(
+            "An attacker who has the detector can follow two gradients at once: down the "
+            "classifier's **margin** (the lead of the original class), and down the energy."
+        )
+        subject = select_subject()
+        eps = control_widget(EPS, "break-eps", slider=True)
+        models, k = select_models(), k_slider()
+    with view, showing_errors():
+        if subject and _may_start():
+            show_adaptive(subject, open_lab(subject, models), eps, k)
+
+
+def show_adaptive(subject: Subject, lab: "Lab", eps: int, k: float, height: int = 400) -> None:
+    ordinary, aware = (
+        memory.attacked(subject, lab, Attack.of(name, eps=eps), k) for name in ("pgd", "adaptive")
+    )
+    threshold = lab.detector.threshold(k)
+    show_outcome(aware, threshold)
+    chart, pictures = st.columns([1.15, 1])
+    with chart:
+        place = (lab.margin(ordinary), ordinary.after.energy)
+        show(path_figure(aware.path, place, threshold, height), "path")
+        st.caption(
+            "Follow the steps from the blue dot into the shaded corner. Plain PGD (×) fools too, and is loud."
+        )
+    with pictures:
+        gain, third = 127 / eps, "calc(33% - 0.4rem)"
+        show_pictures(
+            [
+                (around_grey(ordinary.perturbation, gain), "PGD's change"),
+                (around_grey(aware.perturbation, gain), "adaptive change"),
+                (aware.after.pixels, "the result"),
+            ],
+            third,
+        )
+        spectra = {
+            "PGD's spectrum": power_spectrum(ordinary.perturbation, SPECTRUM_SIZE),
+            "adaptive spectrum": power_spectrum(aware.perturbation, SPECTRUM_SIZE),
+            "what layer 1 hears": frequency_response(lab.detector.layers[0][0], SPECTRUM_SIZE) ** 2,
+        }
+        show_pictures(((_spectrum_picture(power), name) for name, power in spectra.items()), third)
+        st.caption(
+            "In a spectrum, smooth patterns lie in the middle and fine ones at the edge; bright is "
+            "strong, each on its own log scale. Compare each attack with what the first layer hears."
+        )
+        download_button(aware, subject.name)
+
+
+def changes_mode() -> None:
+    controls, view = st.columns([1, 2.6], gap="large")
+    with controls:
+        subject = select_subject()
+        name = st.selectbox(
+            "Everyday change", list(CHANGES), format_func=lambda name: CHANGES[name].name
+        )
+        change = Change(
+            name=name, amount=control_widget(CHANGES[name].control, f"change-{name}", slider=True)
+        )
+        left, right = st.columns(2)
+        with left:
+            attack = choose(
+                "Attack",
+                "attack",
+                QUICK_ATTACKS,
+                "pgd",
+                slot="break-attack",
+                format_func=lambda name: CATALOGUE[name].title,
+            )
+        with right:
+            eps = control_widget(EPS, "break-eps")
+        models, k = select_models(), k_slider()
+    with view, showing_errors():
+        if subject and _may_start():
+            show_changed(subject, open_lab(subject, models), Attack.of(attack, eps=eps), change, k)
+
+
+def show_changed(subject: Subject, lab: "Lab", attack: Attack, change: Change, k: float) -> None:
+    result, threshold = memory.attacked(subject, lab, attack, k), lab.detector.threshold(k)
+    changed = lab.changed(result, change)
+    show_outcome(changed, threshold)
+    readings: dict[str, Reading] = {
+        "Original": result.before,
+        f"Original + {change.title}": lab.read(change(result.before.pixels[None])[0]),
+        attack.title: result.after,
+        f"{attack.title} + {change.title}": changed.after,
+    }
+    for column, (title, reading) in zip(st.columns(4), readings.items(), strict=True):
+        with column:
+            show_pictures([(reading.pixels, title)], "100%")
+            verdict = "flagged" if reading.energy > threshold else "not flagged"
+            remark = f"energy {reading.energy:.3f}: {verdict}"
+            confidence = f"{reading.probabilities.max():.0%} sure it is"
+            show_cards(
+                [(confidence, reading.label, remark, "active" if verdict == "flagged" else "")]
+            )
+    st.caption(
+        "Label and energy are recomputed on the changed pixels. Look for a change that hides the "
+        "attack and leaves the wrong label (try a lower JPEG quality), and for one that gets the "
+        "clean image flagged (try noise)."
+    )
+
+
+def _may_start() -> bool:
+    """These views attack as soon as they are drawn, so a cancel has to stop them once."""
+    if work.was_cancelled():
+        st.button("Cancelled. Try again")
+        return False
+    return True
+
+
+def _spectrum_picture(power: np.ndarray) -> np.ndarray:
+    decades = np.log10(np.fft.fftshift(power) + 1e-12)
+    top = np.percentile(decades, 99)
+    return heat(decades, top - DECADES, top)

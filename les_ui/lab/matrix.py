@@ -1,0 +1,87 @@
+"""Detectors against attacks and harmless changes, over a whole test set."""
+
+from html import escape
+
+import pandas as pd
+import streamlit as st
+
+from les_core.detector.library import detector_names, own_detector_names
+from les_core.evaluation.results import Evaluation
+from les_ui import loaders
+from les_ui.choices import k_slider
+from les_ui.selection import offer_evaluation
+from les_ui.shell import showing_errors
+from les_ui.tables import csv_button
+
+GROUPS = {
+    "caught": "Attacked images caught: more is better",
+    "adaptive": "Knows the detector",
+    "harmless": "Harmless images flagged: fewer is better",
+}
+
+
+def matrix_mode() -> None:
+    text, control = st.columns([3, 1], gap="large")
+    text.markdown(
+        "No detector is good at everything; red marks where each fails. The PGD attacks are "
+        "black-box. The adaptive one has the classifier and the detector, ε = 8/255, and aims "
+        "under the threshold of K = 95."
+    )
+    with control:
+        k = k_slider()
+    table = matrix_table(detector_names(), k)
+    show_matrix(table)
+    csv_button("CSV", table, "matrix.csv")
+    if own := own_detector_names():
+        st.subheader("Add a detector of your own", anchor=False)
+        with showing_errors():
+            offer_evaluation(loaders.detector(st.selectbox("Detector", own, width=300)), "stress")
+
+
+def matrix_table(names: list[str], k: float) -> pd.DataFrame:
+    evaluations = {name: loaders.evaluation(loaders.detector(name), "stress") for name in names}
+    return pd.DataFrame(
+        {"detector": name, "data": found.header.data, "images": len(found.labels), "k": k} | cell
+        for name, found in evaluations.items()
+        if found
+        for cell in _cells(found, k)
+    )
+
+
+def _cells(evaluation: Evaluation, k: float) -> list[dict[str, object]]:
+    threshold = evaluation.threshold(k)
+    cells: list[tuple[str, str, float]] = []
+    harmless = [("harmless", "clean", evaluation.trial(0).figures(threshold)["false_alarm_rate"])]
+    for index, condition in enumerate(evaluation.header.conditions):
+        trial = evaluation.trial(index)
+        if condition.attack is None:
+            harmless.append(
+                ("harmless", condition.title, float((trial.attacked[:, -1] > threshold).mean()))
+            )
+        elif condition.attack.name == "adaptive":
+            cells.append(("adaptive", "fooled and missed", trial.slipped_through(threshold)))
+        else:
+            cells.append(("caught", condition.title, trial.figures(threshold)["detection_rate"]))
+    return [dict(zip(("group", "case", "share"), cell, strict=True)) for cell in cells + harmless]
+
+
+def show_matrix(table: pd.DataFrame) -> None:
+    cases = table.drop_duplicates(["group", "case"])
+    groups = "".join(
+        f'<th colspan="{count}" class="group">{GROUPS[str(group)]}</th>'
+        for group, count in cases.groupby("group", sort=False).size().items()
+    )
+    rows = [
+        f"<td></td>{groups}",
+        "<td></td>" + "".join(f"<th>{escape(case)}</th>" for case in cases["case"]),
+    ]
+    for name, own in table.groupby("detector", sort=False):
+        source = f"{own['images'].iloc[0]:,} of {own['data'].iloc[0]}"
+        row = f'<th class="name">{escape(str(name))}<br><span class="small">{escape(source)}</span></th>'
+        for group, share in zip(own["group"], own["share"], strict=True):
+            badness = 1 - share if group == "caught" else share
+            row += f'<td style="background:rgba(214,69,93,{0.7 * badness:.2f})">{share:.0%}</td>'
+        rows.append(row)
+    st.html(
+        f'<div class="matrix"><table>{"".join(f"<tr>{row}</tr>" for row in rows)}</table></div>'
+    )

@@ -1,0 +1,60 @@
+"""Attack results, kept so that changing K or the view does not run an attack again."""
+
+import threading
+from collections.abc import Callable, Hashable
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import streamlit as st
+from cachetools import LRUCache
+
+from les_core.attacks.catalogue import DETECTOR_AWARE, Attack
+from les_core.progress import Progress
+from les_ui import work
+from les_ui.lab.subject import Subject
+
+if TYPE_CHECKING:
+    from les_core.lab import AttackResult, Lab
+
+Result = TypeVar("Result")
+
+OWN_RESULTS = 12
+
+# Only results on bundled photos and public data sets come here.
+_shared: LRUCache[Hashable, Any] = LRUCache(64)
+_shared_lock = threading.Lock()
+
+
+def setting_key(subject: Subject, lab: "Lab") -> Hashable:
+    return (
+        subject.key,
+        lab.classifier.fingerprint,
+        lab.attacker.fingerprint,
+        lab.detector.fingerprint,
+    )
+
+
+def kept(subject: Subject, key: Hashable, compute: Callable[[Progress], Result]) -> Result:
+    store = (
+        st.session_state.setdefault("results", LRUCache(OWN_RESULTS))
+        if subject.private
+        else _shared
+    )
+
+    def known() -> Any:
+        with _shared_lock:
+            return store.get(key)
+
+    if (result := known()) is None:
+        with work.attack_turn() as progress:
+            # Someone ahead in the queue may have asked for the same example.
+            result = known() or compute(progress)
+            with _shared_lock:
+                store[key] = result
+    return result  # type: ignore[no-any-return]
+
+
+def attacked(subject: Subject, lab: "Lab", attack: Attack, k: float) -> "AttackResult":
+    aim = lab.detector.threshold(k) if attack.kind.family == DETECTOR_AWARE else None
+    pixels = subject.fitted(lab.classifier.size).pixels
+    key = (setting_key(subject, lab), attack.model_dump_json(), aim)
+    return kept(subject, key, lambda progress: lab.attack(pixels, attack, k=k, progress=progress))

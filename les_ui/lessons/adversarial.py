@@ -1,0 +1,45 @@
+import streamlit as st
+
+from les_core.attacks.catalogue import Attack
+from les_ui.lab import memory
+from les_ui.lab.result_view import show_images
+from les_ui.lab.subject import bundled_subject, open_lab
+from les_ui.lessons.lesson import BANDS, Lesson, band, bundled_evaluation
+
+
+def answer() -> tuple[str, str]:
+    trials = bundled_evaluation().trials("white")
+    attack, noise = (trials[name].constants()["attack_success"] for name in ("PGD4", "±4 noise"))
+    return band(
+        attack
+    ), f"The attack flips {attack:.0%} of them. A random change of the same size flips {noise:.0%}."
+
+
+def explore() -> None:
+    left, right = st.columns(2)
+    names = {"pgd": "PGD attack", "noise": "random noise"}
+    name = left.segmented_control(
+        "Try it on a photo", list(names), default="pgd", required=True, format_func=names.get
+    )
+    eps = right.select_slider("ε (in 1/255)", (1, 2, 4, 8, 16), 4)
+    subject = bundled_subject()
+    result = memory.attacked(subject, open_lab(subject, {}), Attack.of(name or "pgd", eps=eps), 95)
+    show_images(result, 10)
+
+
+def code() -> object:
+    from les_core.attacks.run import within_budget
+
+    return within_budget
+
+
+LESSON = Lesson(
+    key="adversarial",
+    title="1 · Adversarial examples",
+    question="An attacker may change each pixel value by 4 of 255. What share of rightly classified CIFAR-10 images can they flip?",
+    options=BANDS,
+    answer=answer,
+    explore=explore,
+    formula=r"x' = \operatorname{round}\big(x + \operatorname{clip}(\delta,\,-\varepsilon,\,\varepsilon)\big)",
+    code=code,
+)

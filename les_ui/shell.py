@@ -1,0 +1,60 @@
+"""The frame around every page. A link can open any page first, so each draws it itself."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import streamlit as st
+
+from les_core.errors import LesError
+from les_ui import visitor
+
+PAGES = {
+    "Start": "app.py",
+    "Lessons": "pages/lessons.py",
+    "Train": "pages/train.py",
+    "Energies": "pages/energies.py",
+    "Threshold": "pages/threshold.py",
+    "Attack lab": "pages/attack.py",
+    "Break it": "pages/break_it.py",
+    "Studies": "pages/studies.py",
+}
+CLASS_PAGE = {"Class": "pages/classroom.py"}
+STYLE = Path(__file__).with_name("style.css")
+
+
+def plain(text: object) -> str:
+    """Escape Markdown, so that names and messages stay text."""
+    # The joiner stops Streamlit from turning addresses into links and :words: into icons.
+    escaped = re.sub(r"([!-/:-@\[-`{-~])", r"\\\1", str(text))
+    return re.sub(r"(\\:|\\@|(?<=www))", "\\1\u2060", escaped)
+
+
+@contextmanager
+def showing_errors() -> Iterator[None]:
+    try:
+        yield
+    except LesError as error:
+        st.error(plain(error))
+
+
+def heading_with_modes(title: str, modes: list[str]) -> str:
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.title(title, anchor=False, width="content")
+        mode = st.segmented_control(title, modes, default=modes[0], required=True, label_visibility="collapsed")
+    return mode or modes[0]
+
+
+@contextmanager
+def page(title: str) -> Iterator[None]:
+    st.set_page_config(f"{title} · LES Lab", STYLE.with_name("icon.svg"), layout="wide")
+    st.html(STYLE)
+    visitor.admit()
+    with st.container(key="navigation", horizontal=True, vertical_alignment="center"):
+        st.html('<span class="brand"><i></i><i></i>LES Lab</span>', width="content")
+        for name, script in (PAGES | CLASS_PAGE if visitor.in_class() else PAGES).items():
+            key = "current-page" if name == title else None
+            st.container(key=key, width="content").page_link(script, label=name)
+    with showing_errors():
+        yield

@@ -1,0 +1,144 @@
+"""The K control with the figures that it moves, and the images nearest the threshold."""
+
+from typing import Any
+
+import numpy as np
+import plotly.graph_objects as go
+import streamlit as st
+
+from les_core.data.sources import at_hand
+from les_core.evaluation.metrics import percentile_threshold
+from les_core.evaluation.results import Box, Evaluation, image_ids
+from les_core.evaluation.trial import Trial
+from les_core.jobs.runs import Run
+from les_ui import loaders
+from les_ui.choices import K_VALUES
+from les_ui.figures.base import show
+from les_ui.figures.colours import SERIES
+from les_ui.figures.energies import histogram
+from les_ui.figures.tradeoffs import curves_by_k, roc_figure
+from les_ui.k_control import k_control, lookup_table, mark
+from les_ui.pictures import show_pictures
+from les_ui.selection import Selection
+from les_ui.words import Words
+
+STRENGTHS = ("PGD1", "PGD2", "PGD4", "PGD8")
+HEIGHT = 225
+NEAREST = 6
+
+
+def show_tradeoffs(chosen: Selection, k: float) -> None:
+    figures, table, marks, colours = _prepare(chosen.evaluation, chosen.box, chosen.attack)
+    panel, charts = st.columns([1, 2.75], gap="medium")
+    with panel:
+        k_control(k, table, marks)
+        st.caption(
+            "ROC-AUC stays still because it ranks raw energies and uses no threshold; the paper's "
+            "AUC at K moves because it scores the yes/no decisions at this one threshold."
+        )
+    with charts:
+        columns = [*st.columns([2, 1]), *st.columns(3)]
+        for column, (key, figure) in zip(columns, figures.items(), strict=True):
+            with column:
+                show(figure, key)
+        swatches = (f'<b style="color:{colour}">━ {name}</b>' for name, colour in colours.items())
+        st.html(
+            f'<span class="small">{" &emsp;".join(swatches)} &emsp;┈ dotted: with no detector</span>'
+        )
+
+
+@st.cache_resource(max_entries=64, show_spinner=False, hash_funcs={Evaluation: lambda e: e.key})
+def _prepare(
+    evaluation: Evaluation, box: Box, attack: str
+) -> tuple[dict[str, go.Figure], dict[str, Any], list[dict[str, Any]], dict[str, str]]:
+    """Nothing here depends on K, so the charts are never redrawn when it moves."""
+    trials, words = evaluation.trials(box), Words(evaluation.header.labelled)
+    trial = trials[attack]
+    thresholds = percentile_threshold(evaluation.calibration, K_VALUES)
+    colours = dict(zip(dict.fromkeys([*STRENGTHS, attack]), SERIES, strict=False))
+    rates = {name: trials[name].rates(thresholds) for name in colours}
+    constants = {name: trials[name].constants() for name in colours}
+    own = rates[attack]
+    figures = {
+        "histogram": histogram(
+            *trial.energies(),
+            height=HEIGHT,
+            title="Right of the line is flagged",
+            covering=thresholds[[0, -1]].tolist(),
+        ),
+        "roc": roc_figure(trial, colours[attack], HEIGHT),
+    }
+    marks = [
+        mark("histogram", thresholds),
+        mark("roc", own["false_alarm_rate"], own["detection_rate"], colours[attack]),
+    ]
+    clean_error = 1 - constants[attack]["accuracy_without_detector"]
+    for key, names, extra in (
+        ("auc_at_k", list(colours), {"tickformat": ".2f"}),
+        ("accuracy", [attack], {}),
+        ("error", list(colours), {"marks": {"clean error": clean_error} if words.labelled else {}}),
+    ):
+        curves = {name: rates[name][key] for name in names}
+        reference = f"{key}_without_detector"
+        without = {
+            name: constants[name][reference] for name in names if reference in constants[name]
+        }
+        figures[key] = curves_by_k(
+            K_VALUES,
+            curves,
+            colours,
+            title=words.name(key),
+            height=HEIGHT,
+            without=without,
+            **extra,
+        )
+        marks += [mark(key, K_VALUES, curve, colours[name]) for name, curve in curves.items()]
+    return figures, lookup_table(trial, thresholds, words), marks, colours
+
+
+def show_nearest(chosen: Selection, threshold: float) -> None:
+    header = chosen.evaluation.header
+    run = Run.named(chosen.detector.name)
+    data = run.plan.data if header.data.startswith("folder ") and run.finished else header.data
+    if data.startswith("folder ") or (data == header.data and not at_hand(data)):
+        st.caption(
+            "With this data set on the machine, the images nearest the threshold appear here."
+        )
+        return
+    images = _images_by_id(data, header.size)
+    ids = chosen.evaluation.image_ids
+    for column, (heading, energies, rows) in zip(
+        st.columns(2), _nearest(chosen.trial, threshold), strict=True
+    ):
+        with column:
+            st.markdown(heading)
+            found = [row for row in rows if ids[row] in images][:NEAREST]
+            show_pictures(
+                ((images[ids[row]], f"energy {energies[row]:.3f}") for row in found), "5.8rem"
+            )
+            if not found:
+                st.caption("None at this K.")
+
+
+def _nearest(trial: Trial, threshold: float) -> list[tuple[str, np.ndarray, np.ndarray]]:
+    natural, attacked = (e[:, -1].astype(np.float64) for e in (trial.natural, trial.attacked))
+    rising, falling = np.argsort(natural), np.argsort(-attacked)
+    missed = (attacked <= threshold) & trial.changed
+    return [
+        (
+            "**False alarms**: natural images just above it",
+            natural,
+            rising[natural[rising] > threshold],
+        ),
+        (
+            "**Misses**: just under it, pictured before the attack",
+            attacked,
+            falling[missed[falling]],
+        ),
+    ]
+
+
+@st.cache_resource(max_entries=6, show_spinner=False)
+def _images_by_id(data: str, size: int) -> dict[int, np.ndarray]:
+    images = loaders.test_images(data, size).images
+    return dict(zip(image_ids(images).tolist(), images, strict=True))

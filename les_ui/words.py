@@ -1,0 +1,93 @@
+"""The names and meanings of the figures, the same on every page."""
+
+import math
+from dataclasses import dataclass
+
+import streamlit as st
+
+TERMS = {
+    "roc_auc": (
+        "ROC-AUC",
+        "The chance that an adversarial image has more energy than a natural one: 0.5 is guessing, 1 is perfect.",
+    ),
+    "auc_at_k": (
+        "AUC at K",
+        "The paper's AUC: the mean of the share caught and the share of natural images accepted.",
+    ),
+    "detection_rate": ("Caught", "The share of adversarial images that are flagged."),
+    "false_alarm_rate": ("False alarms", "The share of natural images that are flagged."),
+    "detection_among_successes": (
+        "Caught among successes",
+        "The share flagged of the images whose label the attack flipped.",
+    ),
+    "attack_success": (
+        "Attack success",
+        "The share of rightly classified images that the attack flips.",
+    ),
+    "accuracy": ("Accuracy", "The share of natural images that are accepted and classified right."),
+    "error": ("Error", "The share of attacked images that are accepted and classified wrong."),
+    "error_without_detector": (
+        "Error, no detector",
+        "The share of attacked images classified wrong.",
+    ),
+    "separation": ("Separation", "Mean adversarial energy minus mean natural energy."),
+    "unchanged": (
+        "Unchanged",
+        "Images that the attack returned as they were; they do not count as adversarial.",
+    ),
+}
+UNLABELLED_TERMS = {
+    "attack_success": (
+        "Attack success",
+        "The share of images whose prediction the attack changes.",
+    ),
+    "accuracy": ("Clean images accepted", "The share of natural images that are not flagged."),
+    "error": (
+        "Prediction changed and missed",
+        "The share of attacked images that got another prediction and were not flagged.",
+    ),
+    "error_without_detector": (
+        "Prediction changed",
+        "The share of attacked images that got another prediction.",
+    ),
+}
+BOXES = {"black": "Black box", "white": "White box"}
+BOX_HELP = "Black box: the attacker works on a model of their own. White box: on the protected classifier itself."
+ATTACK_HELP = (
+    "The number is ε: the most that any pixel value may change, out of 255. PGD and FGSM follow "
+    "the classifier's gradient; ±ε noise is a random change of the same size."
+)
+
+
+@dataclass(frozen=True)
+class Words:
+    labelled: bool = True
+
+    def name(self, key: str) -> str:
+        return self._term(key)[0]
+
+    def meaning(self, key: str) -> str:
+        return self._term(key)[1]
+
+    def _term(self, key: str) -> tuple[str, str]:
+        return TERMS[key] if self.labelled else (TERMS | UNLABELLED_TERMS)[key]
+
+
+def show_glossary(labelled: bool = True) -> None:
+    words = Words(labelled)
+    with st.expander("What the figures mean"):
+        st.markdown("\n".join(f"- **{words.name(key)}.** {words.meaning(key)}" for key in TERMS))
+
+
+def figure_text(key: str, value: float) -> str:
+    if math.isnan(value):
+        return "–"
+    if key == "unchanged":
+        return f"{value:,.0f}"
+    return f"{value:.3f}" if "auc" in key or key == "separation" else f"{value:.1%}"
+
+
+def duration(seconds: float) -> str:
+    if seconds < 90:
+        return f"{max(1, round(seconds))} s"
+    return f"{seconds / 60:.0f} min" if seconds < 5400 else f"{seconds / 3600:.1f} h"

@@ -1,0 +1,132 @@
+"""Long work as a page shows it: background jobs, and attacks that run while the visitor waits."""
+
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+import streamlit as st
+
+from les_core.classroom import room
+from les_core.classroom.dispatch import Dispatcher
+from les_core.classroom.queue import FairQueue
+from les_core.errors import LesError
+from les_core.jobs.job import Job, Order, Status
+from les_core.paths import home
+from les_core.progress import Progress
+from les_ui import visitor
+from les_ui.shell import plain, showing_errors
+from les_ui.words import duration
+
+POLL_SECONDS = 0.7
+CLASS_POLL_SECONDS = 2.0
+REDRAW_SECONDS = 0.15
+
+dispatcher = Dispatcher()
+attack_queue = FairQueue("attack", 80)
+
+
+def side_job(name: str) -> Job:
+    return Job(home() / "jobs" / name)
+
+
+def launch(job: Job, order: Order) -> None:
+    visitor.check_space()
+    if visitor.is_student():
+        order = order.changed(seconds=room.JOB_SECONDS)
+    if visitor.in_class():
+        dispatcher.submit(job, order, visitor.token())
+    else:
+        job.start(order)
+
+
+def is_running(job: Job) -> bool:
+    return dispatcher.status(job).state == "running"
+
+
+def follow(job: Job, live: Callable[[Status], None] = lambda status: None) -> None:
+    """Progress and a Cancel button while it runs, and afterwards why it stopped, if it did."""
+    running = is_running(job)
+    pause = CLASS_POLL_SECONDS if visitor.in_class() else POLL_SECONDS
+
+    @st.fragment(run_every=pause if running else None)
+    def draw() -> None:
+        with showing_errors():
+            status = dispatcher.status(job)
+            if running and status.state != "running":
+                st.rerun()
+            _show_status(job, status)
+            live(status)
+
+    draw()
+
+
+def _show_status(job: Job, status: Status) -> None:
+    if status.state == "running":
+        left = f", about {duration(status.seconds_left)} left" if status.seconds_left else "…"
+        with st.container(horizontal=True, vertical_alignment="bottom"):
+            st.progress(status.fraction, plain(status.task + left))
+            if st.button("Cancel", key=f"cancel-{job.folder.name}"):
+                dispatcher.cancel(job)
+                st.rerun()
+    elif status.state == "failed":
+        st.error(plain(status.error))
+    elif status.state != "idle":
+        st.info(f"This job was {status.state}. What it had finished is kept.")
+
+
+@contextmanager
+def waiting(seconds: float | None = None) -> Iterator[Progress]:
+    """A bar and a Cancel button. Any click makes Streamlit raise at the bar's next update."""
+    slot = st.empty()
+    began = drawn = time.monotonic()
+    bar = None
+
+    def report(task: str, done: int, total: int) -> None:
+        nonlocal drawn, bar
+        now = time.monotonic()
+        if seconds and now - began > seconds:
+            raise LesError(f"In class, an attack stops after {seconds:g} s. Ask for fewer steps.")
+        if now - drawn < REDRAW_SECONDS:
+            return
+        if bar is None:
+            row = slot.container(horizontal=True, vertical_alignment="bottom")
+            bar = row.progress(0.0)
+            st.session_state.waits = st.session_state.get("waits", 0) + 1
+            row.button("Cancel", key=f"cancel-{st.session_state.waits}", on_click=_note_cancel)
+        bar.progress(min(1, done / max(1, total)), plain(task))
+        drawn = now
+
+    try:
+        yield report
+    except LesError:
+        slot.empty()
+        raise
+    slot.empty()
+
+
+@contextmanager
+def attack_turn() -> Iterator[Progress]:
+    """Attacks run one at a time, in the server itself: no upload is handed to a job."""
+    place_note = st.empty()
+
+    def show_place(place: int) -> None:
+        place_note.info(f"Waiting in the attack queue: place {place}")
+
+    def unless_cancelled(task: str, done: int, total: int) -> None:
+        if attack_queue.place(ticket) is None:
+            raise LesError("The teacher cancelled this attack.")
+        progress(task, done, total)
+
+    ticket = attack_queue.join(visitor.token())
+    with attack_queue.turn(ticket, show_place):
+        place_note.empty()
+        with waiting(room.ATTACK_SECONDS if visitor.is_student() else None) as progress:
+            yield unless_cancelled
+
+
+def _note_cancel() -> None:
+    st.session_state.cancelled = True
+
+
+def was_cancelled() -> bool:
+    return bool(st.session_state.pop("cancelled", False))

@@ -1,0 +1,8 @@
+from les_ui.lab.attack_mode import attack_mode
+from les_ui.lab.check_mode import calibrate_mode, check_mode
+from les_ui.shell import heading_with_modes, page
+
+MODES = {"Attack one image": attack_mode, "Check many": check_mode, "Recalibrate": calibrate_mode}
+
+with page("Attack lab"):
+    MODES[heading_with_modes("Attack lab", list(MODES))]()

@@ -1,0 +1,12 @@
+from les_ui.lab.breaking import changes_mode, knowing_mode
+from les_ui.lab.matrix import matrix_mode
+from les_ui.shell import heading_with_modes, page
+
+MODES = {
+    "Know the detector": knowing_mode,
+    "Everyday changes": changes_mode,
+    "A whole test set": matrix_mode,
+}
+
+with page("Break it"):
+    MODES[heading_with_modes("Break it", list(MODES))]()

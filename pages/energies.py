@@ -1,0 +1,36 @@
+import streamlit as st
+
+from les_ui.choices import current_k
+from les_ui.energy_view import show_filters, show_layers
+from les_ui.figures.base import show
+from les_ui.figures.energies import replay
+from les_ui.selection import select_evaluation
+from les_ui.shell import page
+
+with page("Energies"):
+    chosen = select_evaluation("Energy, layer by layer")
+    detector, k = chosen.detector, current_k()
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.markdown(
+            "A layer's **energy** is the mean size of its output. Training pulls natural images "
+            "towards the target λn and adversarial ones towards λa. Look at how much the two hills "
+            f"overlap in each layer; the last layer decides, at the threshold for K = {k:g}."
+        )
+        log = st.toggle("Log axis", True)
+    show_layers(detector, chosen.trial, chosen.evaluation.threshold(k), log=log)
+    st.caption(
+        "The λ targets set the scale of separation, so it grows with depth by construction; "
+        f"ROC-AUC tells whether the hills really part. {chosen.source}"
+    )
+    left, right = st.columns([3, 2], gap="large")
+    with left:
+        st.subheader("Replay the training", anchor=False)
+        st.caption("Each new layer starts at random, and its hills part within a few dozen steps.")
+        show(replay(detector.traces), "replay")
+    with right:
+        st.subheader("The first layer's filters", anchor=False)
+        st.caption(
+            "Each is a 3×3 colour pattern, with zero as grey. Fine checks of colour are rare in "
+            "photos and common in attacks."
+        )
+        show_filters(detector)

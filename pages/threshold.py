@@ -1,0 +1,23 @@
+import streamlit as st
+
+from les_ui.choices import current_k
+from les_ui.selection import select_evaluation
+from les_ui.shell import page
+from les_ui.tables import show_summary
+from les_ui.threshold_view import show_nearest, show_tradeoffs
+from les_ui.words import show_glossary
+
+with page("Threshold"):
+    chosen = select_evaluation("Choose the threshold")
+    k = current_k()
+    st.markdown(
+        "Drag K: the threshold lets K% of natural images pass, so a lower K catches more attacks "
+        "and raises more false alarms."
+    )
+    show_tradeoffs(chosen, k)
+    st.caption(chosen.source)
+    show_glossary(chosen.evaluation.header.labelled)
+    st.subheader(f"Every attack at K = {k:g}", anchor=False)
+    show_summary(chosen.evaluation, k)
+    st.subheader("Nearest the threshold", anchor=False)
+    show_nearest(chosen, chosen.evaluation.threshold(k))

@@ -1,0 +1,38 @@
+import streamlit as st
+
+from les_core.detector.library import own_detector_names
+from les_core.detector.presets import preset
+from les_core.jobs.runs import Run
+from les_ui import loaders
+from les_ui.choices import choose
+from les_ui.shell import page, showing_errors
+from les_ui.training.files import import_form, show_files
+from les_ui.training.form import new_run_form
+from les_ui.training.monitor import show_run, show_stages
+
+with page("Train"):
+    settings, view = st.columns([1, 2.3], gap="large")
+    with settings:
+        st.title("Train a detector", anchor=False)
+        with showing_errors():
+            new_run_form()
+        with st.expander("Import a detector"), showing_errors():
+            import_form()
+    with view:
+        runs = {run.name: run for run in Run.all()}
+        names = list(dict.fromkeys([*runs, *own_detector_names()]))
+        if not names:
+            st.space("small")
+            st.markdown(
+                "Training first attacks real images, then teaches one layer at a time to tell each "
+                "from its attacked copy. A finished layer is **frozen**: later stages build on it "
+                "and never change it. Press **Train all stages** and watch it happen here."
+            )
+            show_stages(preset("fast"), [], 0, running=False)
+        elif (name := choose("Your runs", "run", names, names[0], width=300)) in runs:
+            show_run(runs[name])
+        else:
+            detector = loaders.detector(name)
+            show_stages(detector.recipe, list(detector.traces), len(detector.traces), running=False)
+            with st.container(horizontal=True):
+                show_files(name)
