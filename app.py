@@ -16,10 +16,10 @@ with page("Start"):
     st.title("Spot an attack without seeing the classifier", anchor=False)
     st.markdown(
         "An **adversarial image** has been changed, too faintly for you to notice, so that a "
-        f"classifier gets it wrong. Layer-wise energy separation (LES) trains a network of only "
-        f"{detector.parameters:,} numbers, one layer at a time, to stay quiet on natural images and "
-        "to ring on attacked ones. How loudly it rings is its **energy**; above a threshold, the "
-        "image is flagged."
+        "classifier gets it wrong. Layer-wise energy separation (LES) trains a network of only "
+        f"{detector.parameters:,} numbers, one layer at a time, to stay quiet on natural images "
+        "and to ring on attacked ones. How loudly it rings is its **energy**; above a threshold, "
+        "the image is flagged."
     )
     st.html(idea_picture(trials["PGD4"], threshold))
     with st.container(horizontal=True, vertical_alignment="center"):
@@ -41,6 +41,6 @@ with page("Start"):
         cards.append(("Fooled and missed", figure_text("error", through), remark, ""))
     show_cards(cards)
     st.caption(
-        f"The picture and the figures are from {len(evaluation.labels):,} CIFAR-10 test images. The "
+        "The picture and the figures are computed from CIFAR-10 test images. The "
         "method is Moitra, Kim and Panda's, “Adversarial Detection without Model Information”."
     )

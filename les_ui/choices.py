@@ -26,11 +26,11 @@ def recall(parameter: str, options: Sequence[str], default: str, slot: str = "")
                 duration="long",
             )
     chosen = st.session_state.get(slot)
-    value = chosen if chosen in options else default
+    value = str(chosen) if chosen in options else default
     st.session_state[f"published-{parameter}"] = value
     if linked != value:
         st.query_params[parameter] = value
-    return str(value)
+    return value
 
 
 def remember(slot: str, value: str) -> None:

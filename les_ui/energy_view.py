@@ -36,7 +36,7 @@ def layer_histogram(
         title=f"Layer {layer + 1}",
         log=log,
         legend=legend,
-        rules=[*rules, rule(threshold, "<br>threshold")] if is_last else rules,
+        rules=[*rules, rule(threshold, "<br>threshold", label_left=True)] if is_last else rules,
     )
 
 

@@ -18,8 +18,9 @@ from les_ui.words import Words, figure_text
 
 ATTACK = "PGD2"
 STYLE = """
-body { font: 15px/1.45 system-ui, sans-serif; max-width: 70rem; margin: 2rem auto; padding: 0 1rem; }
-table { border-collapse: collapse; } td, th { padding: .2rem .7rem; border-bottom: 1px solid #ddd; text-align: left; }
+body { font: 15px/1.45 system-ui; max-width: 70rem; margin: 2rem auto; padding: 0 1rem; }
+table { border-collapse: collapse; }
+td, th { padding: .2rem .7rem; border-bottom: 1px solid #ddd; text-align: left; }
 .row { display: grid; grid-template-columns: repeat(auto-fill, minmax(20rem, 1fr)); gap: 1rem; }
 """
 
@@ -42,7 +43,8 @@ def build_report(detector: Detector, evaluation: Evaluation | None, k: float) ->
     if evaluation:
         body += _results(detector, evaluation, k)
     return (
-        f'<!doctype html><html lang="en"><meta charset="utf-8"><title>{escape(detector.name)}</title>'
+        '<!doctype html><html lang="en"><meta charset="utf-8">'
+        f"<title>{escape(detector.name)}</title>"
         f"<style>{STYLE}</style><script>{get_plotlyjs()}</script>{''.join(body)}</html>"
     ).encode()
 

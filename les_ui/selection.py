@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from les_core.data.public import PUBLIC_SETS
 from les_core.data.sources import DATA_NAMES, at_hand, check_data, native_size
@@ -37,15 +38,14 @@ class Selection:
         header = self.evaluation.header
         model = header.attacker if self.box == "black" else header.classifier
         return plain(
-            f"{len(self.evaluation.labels):,} test images of {header.data}, attacked through {model} "
-            f"and classified by {header.classifier}. The threshold is from "
+            f"{len(self.evaluation.labels):,} test images of {header.data}, attacked through "
+            f"{model} and classified by {header.classifier}. The threshold is from "
             f"{len(self.evaluation.calibration):,} calibration energies of {header.calibrated_on}."
         )
 
 
-def select_evaluation(title: str) -> Selection:
+def select_evaluation(title: str, row: DeltaGenerator) -> Selection:
     """The page's heading with its selectors. Without an evaluation, it offers one and stops."""
-    row = st.container(horizontal=True, vertical_alignment="bottom")
     row.title(title, anchor=False, width=330)
     with row:
         detector = loaders.detector(

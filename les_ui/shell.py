@@ -42,7 +42,9 @@ def showing_errors() -> Iterator[None]:
 def heading_with_modes(title: str, modes: list[str]) -> str:
     with st.container(horizontal=True, vertical_alignment="center"):
         st.title(title, anchor=False, width="content")
-        mode = st.segmented_control(title, modes, default=modes[0], required=True, label_visibility="collapsed")
+        mode = st.segmented_control(
+            title, modes, default=modes[0], required=True, label_visibility="collapsed"
+        )
     return mode or modes[0]
 
 

@@ -1,4 +1,4 @@
-"""The idea in one picture, drawn from real energies. Plain HTML, so that it needs no chart library."""
+"""The idea in one picture, drawn from real energies. It loads no chart library."""
 
 import base64
 
@@ -50,10 +50,10 @@ def _hills(natural: np.ndarray, adversarial: np.ndarray, threshold: float) -> st
     ]
     x = WIDTH * (np.log(threshold) - low) / (high - low)
     parts.append(
-        f'<path d="M{x:.1f} 0V{HEIGHT}" stroke="{NEUTRAL}" stroke-width="2" stroke-dasharray="5 4"/>'
-        f'<g font-family="sans-serif" font-size="14" fill="{NEUTRAL}">'
-        f'<text x="{x - 8:.1f}" y="14" text-anchor="end">← not flagged</text>'
-        f'<text x="{x + 8:.1f}" y="14">flagged →</text></g>'
+        f'<path d="M{x:.1f} 0V{HEIGHT}" stroke="{NEUTRAL}" stroke-width="2" stroke-dasharray="5 '
+        f'4"/><g font-family="sans-serif" font-size="14" fill="{NEUTRAL}"><text x="{x - 8:.1f}" '
+        f'y="14" text-anchor="end">← not flagged</text><text x="{x + 8:.1f}" y="14">flagged '
+        "→</text></g>"
     )
     return _svg(WIDTH, "".join(parts))
 

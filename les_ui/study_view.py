@@ -78,7 +78,8 @@ def _rerun(study: Study) -> None:
         )
         st.caption(
             plain(
-                f"Your last run, on {used}: one seed, few images and short training give figures, but no verdict."
+                f"Your last run, on {used}: one seed, few images and short training give "
+                "figures, but no verdict."
             )
         )
         _show_figures(study, result, "own")

@@ -43,7 +43,8 @@ def show_tradeoffs(chosen: Selection, k: float) -> None:
                 show(figure, key)
         swatches = (f'<b style="color:{colour}">━ {name}</b>' for name, colour in colours.items())
         st.html(
-            f'<span class="small">{" &emsp;".join(swatches)} &emsp;┈ dotted: with no detector</span>'
+            f'<span class="small">{" &emsp;".join(swatches)} &emsp;┈ dotted: with no '
+            "detector</span>"
         )
 
 

@@ -8,7 +8,10 @@ import streamlit as st
 TERMS = {
     "roc_auc": (
         "ROC-AUC",
-        "The chance that an adversarial image has more energy than a natural one: 0.5 is guessing, 1 is perfect.",
+        (
+            "The chance that an adversarial image has more energy than a natural one: 0.5 is "
+            "guessing, 1 is perfect."
+        ),
     ),
     "auc_at_k": (
         "AUC at K",
@@ -52,7 +55,10 @@ UNLABELLED_TERMS = {
     ),
 }
 BOXES = {"black": "Black box", "white": "White box"}
-BOX_HELP = "Black box: the attacker works on a model of their own. White box: on the protected classifier itself."
+BOX_HELP = (
+    "Black box: the attacker works on a model of their own. White box: on the protected "
+    "classifier itself."
+)
 ATTACK_HELP = (
     "The number is ε: the most that any pixel value may change, out of 255. PGD and FGSM follow "
     "the classifier's gradient; ±ε noise is a random change of the same size."

@@ -8,15 +8,15 @@ from les_ui.selection import select_evaluation
 from les_ui.shell import page
 
 with page("Energies"):
-    chosen = select_evaluation("Energy, layer by layer")
+    row = st.container(horizontal=True, vertical_alignment="bottom")
+    chosen = select_evaluation("Energy, layer by layer", row)
+    log = row.toggle("Log axis", True)
     detector, k = chosen.detector, current_k()
-    with st.container(horizontal=True, vertical_alignment="center"):
-        st.markdown(
-            "A layer's **energy** is the mean size of its output. Training pulls natural images "
-            "towards the target λn and adversarial ones towards λa. Look at how much the two hills "
-            f"overlap in each layer; the last layer decides, at the threshold for K = {k:g}."
-        )
-        log = st.toggle("Log axis", True)
+    st.markdown(
+        "A layer's **energy** is the mean size of its output. Training pulls natural images "
+        "towards the target λn and adversarial ones towards λa. Look at how much the two hills "
+        f"overlap in each layer; the last layer decides, at the threshold for K = {k:g}."
+    )
     show_layers(detector, chosen.trial, chosen.evaluation.threshold(k), log=log)
     st.caption(
         "The λ targets set the scale of separation, so it grows with depth by construction; "

@@ -8,7 +8,8 @@ from les_ui.threshold_view import show_nearest, show_tradeoffs
 from les_ui.words import show_glossary
 
 with page("Threshold"):
-    chosen = select_evaluation("Choose the threshold")
+    row = st.container(horizontal=True, vertical_alignment="bottom")
+    chosen = select_evaluation("Choose the threshold", row)
     k = current_k()
     st.markdown(
         "Drag K: the threshold lets K% of natural images pass, so a lower K catches more attacks "

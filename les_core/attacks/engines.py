@@ -44,7 +44,7 @@ def build_engine(
     def adaptive() -> Engine:
         if guard is None:
             raise LesError("The adaptive attack needs a finished detector. Choose another attack.")
-        wanted = {"eps": given["eps"], "confidence": given["confidence"]}
+        wanted: dict[str, Any] = {"eps": given["eps"], "confidence": given["confidence"]}
         return partial(slip_past, model, guard, steps=steps, target=attack.target, **wanted)
 
     builders: dict[str, Callable[[], Engine]] = {

@@ -81,6 +81,7 @@ def _attack_batch(
                 engine.set_mode_targeted_by_function(lambda _, y: torch.full_like(y, aim))
         return ((engine(start, goal).detach() - start) * 255).nan_to_num(0, 0, 0)
 
+    view: victim.View
     if attack.kind.family != MINIMAL:
         view = victim.at_least_four if attack.name == "autoattack" else victim.whole
         return within_budget(attack, clean, propose(view, slice(None), labels, attack.target))

@@ -31,7 +31,8 @@ class FairQueue:
             owners = [ticket.visitor for ticket in self._tickets]
             if owners.count(visitor) >= TICKETS_EACH:
                 raise LesError(
-                    f"You already have {TICKETS_EACH} places in the {self.name} queue. Wait, or cancel one."
+                    f"You already have {TICKETS_EACH} places in the {self.name} queue. Wait, "
+                    "or cancel one."
                 )
             if len(owners) >= self.capacity:
                 raise LesError(f"The {self.name} queue is full. Try again in a minute.")

@@ -94,7 +94,7 @@ def numbers(text: str, option: str) -> list[float]:
         raise LesError(f"{option} takes numbers separated by commas, not {text!r}.") from None
 
 
-def attack_settings(pairs: list[str] | None, eps: int | None = None) -> dict[str, Any]:
+def attack_settings(pairs: list[str] | None, eps: float | None = None) -> dict[str, Any]:
     parts = (pair.partition("=") for pair in pairs or ())
     settings = {key: numbers(value, f"--set {key}")[0] for key, _, value in parts}
     if "eps" in settings:

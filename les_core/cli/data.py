@@ -1,11 +1,13 @@
 """les download, les prefetch"""
 
+from collections.abc import Callable
 from typing import Annotated
 
 import typer
 
 from les_core.cli.console import note, progress_bars
 from les_core.errors import LesError
+from les_core.progress import Progress
 
 
 def download(
@@ -32,7 +34,9 @@ def prefetch(
     from les_core.data.public import find_public_set
 
     names = [name for name in data or ("cifar10", "cifar100") if name != "none"]
-    fetchers = {model.title: model.fetch for model in PRETRAINED.values()}
+    fetchers: dict[str, Callable[[Progress], object]] = {
+        model.title: model.fetch for model in PRETRAINED.values()
+    }
     fetchers |= {name: find_public_set(name).download for name in names}
     status = 0
     for name, fetch in fetchers.items():

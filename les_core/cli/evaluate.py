@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from les_core.cli.console import AsJson, K, Seed, note, numbers, progress_bars
+from les_core.cli.console import AsJson, K, Seed, attack_settings, note, numbers, progress_bars
 from les_core.errors import LesError
 
 SHOWN = {
@@ -59,7 +59,7 @@ def evaluate(
     if out:
         check_writable(out)
     attacks = [
-        Attack.of(name, **({"eps": numbers(eps, "--attack NAME:")[0]} if eps else {}))
+        Attack.of(name, **attack_settings(None, numbers(eps, "--attack NAME:")[0] if eps else None))
         for name, _, eps in (text.partition(":") for text in attack or ())
     ]
     conditions = conditions_for(attacks) or CONDITIONS["stress" if stress else "standard"]

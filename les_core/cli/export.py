@@ -26,5 +26,6 @@ def export(
     loaded = load_detector(detector)
     write_atomically(out, to_onnx(loaded, k))
     print(
-        f"Saved {out}: float images of N×3×{loaded.size}×{loaded.size} in; energy and adversarial out."
+        f"Saved {out}: float images of N×3×{loaded.size}×{loaded.size} in; energy and "
+        "adversarial out."
     )

@@ -34,7 +34,8 @@ def app(
     settings["logger.hideWelcomeMessage"] = host is not None
     if host and not classroom:
         print(
-            f"Serving on {host} with no code: whoever reaches it can read this machine's image folders."
+            f"Serving on {host} with no code: whoever reaches it can read this machine's image "
+            "folders."
         )
     flags = [f"--{key}={value}" for key, value in settings.items() if value]
     cli.main(["run", str(ROOT / "app.py"), *flags], prog_name="streamlit")

@@ -110,7 +110,10 @@ class Detector:
                 for key in ("loss", "optimiser", "padding", "batch_norm", "batch", "seed")
             },
             "parameters": f"{self.parameters:,}",
-            "calibration": f"{len(self.calibration):,} images of {self.header.calibrated_on}, {self.size} pixels",
+            "calibration": (
+                f"{len(self.calibration):,} images of {self.header.calibrated_on}, {self.size} "
+                "pixels"
+            ),
         }
         return {name: str(value) for name, value in described.items()}
 

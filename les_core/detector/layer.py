@@ -11,9 +11,11 @@ PATCHES = 60_000
 MAX_VALUES = 24_000_000
 # Added to every variance, as a share of the largest: dead channels must not be magnified.
 RIDGE = 1e-7
+# Far more where the inputs are being trained too, since a dead channel may wake.
+MOVING_RIDGE = 1e-4
 
 
-def patch_whitening(inputs: Tensor, generator: torch.Generator) -> Tensor:
+def patch_whitening(inputs: Tensor, generator: torch.Generator, ridge: float = RIDGE) -> Tensor:
     """C^(−1/2), for the covariance C of the 3×3 patches of N×channels×H×W inputs.
 
     A perturbation lies in the weakest directions of C, which plain gradient descent takes
@@ -27,7 +29,7 @@ def patch_whitening(inputs: Tensor, generator: torch.Generator) -> Tensor:
     )
     covariance = windows[image, :, row, column].flatten(1).cpu().double().T.cov()
     variances, directions = torch.linalg.eigh(covariance)
-    scales = (variances.clamp(min=0) + RIDGE * variances.max() + 1e-12).rsqrt()
+    scales = (variances.clamp(min=0) + ridge * variances.max() + 1e-12).rsqrt()
     return ((directions * scales) @ directions.T).float().to(inputs.device)  # type: ignore[no-any-return]
 
 
@@ -35,14 +37,19 @@ class TrainableLayer(nn.Module):
     """Its kernel is U·C^(−1/2) on centred inputs; without whitening, it is U itself."""
 
     def __init__(
-        self, inputs: Tensor, width: int, recipe: Recipe, generator: torch.Generator
+        self,
+        inputs: Tensor,
+        width: int,
+        recipe: Recipe,
+        generator: torch.Generator,
+        ridge: float = RIDGE,
     ) -> None:
         super().__init__()
         channels = inputs.shape[1]
         fan_in = 9 * channels
         if recipe.optimiser == "whitened":
             self.centre = inputs.mean((0, 2, 3), keepdim=True)
-            self.whitening = patch_whitening(inputs, generator)
+            self.whitening = patch_whitening(inputs, generator, ridge)
         else:
             self.centre = inputs.new_zeros(1, channels, 1, 1)
             self.whitening = torch.eye(fan_in, device=inputs.device)

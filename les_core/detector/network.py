@@ -80,7 +80,7 @@ class EnergyNetwork:
 
     def _checked(self, images: Tensor | np.ndarray) -> Tensor:
         if isinstance(images, np.ndarray):
-            images = torch.from_numpy(np.require(images, requirements="CW"))
+            images = torch.from_numpy(np.require(images, requirements=["C", "W"]))
         if not isinstance(images, Tensor) or images.ndim != 4 or images.shape[1] != 3:
             found = tuple(images.shape) if isinstance(images, Tensor) else type(images).__name__
             raise LesError(f"Images must be an N×3×H×W tensor, not {found}.")

@@ -50,9 +50,9 @@ _PRESETS = (
         "loss, no padding, and weaker attacks mixed in.",
     ),
     Preset(
-        Recipe(name="paper", stages=_stages((600, 600, 600))),
-        "The paper's network, loss, λ and attack. Unlike the paper: the whitened optimiser, which "
-        "needs seconds where SGD needs hours, and no padding.",
+        Recipe(name="paper", stages=_stages((600, 600, 600)), padding=True),
+        "The paper's network, padding, loss, λ and attack. Unlike the paper: the whitened "
+        "optimiser, which needs seconds where SGD needs hours.",
     ),
     Preset(
         Recipe(
@@ -66,7 +66,12 @@ _PRESETS = (
         "near chance: that is the lesson.",
     ),
     Preset(
-        _FAST.changed(name="sensitive", stages=_tuned((16, 24, 32), 2500), epsilons=(1, 1, 1, 1, 2, 6, 24), images=6000),
+        _FAST.changed(
+            name="sensitive",
+            stages=_tuned((16, 24, 32), 2500),
+            epsilons=(1, 1, 1, 1, 2, 6, 24),
+            images=6000,
+        ),
         "For the faintest attacks. Beyond fast: wider layers, mostly ε = 1, and a last stage that "
         "tunes all layers together. It flags almost any noise or JPEG.",
     ),
@@ -76,7 +81,13 @@ _PRESETS = (
             stages=_tuned((16, 24, 32, 32), 3500),
             epsilons=(8,),
             images=5000,
-            copies=_copies(("jpeg", 95, 5), ("jpeg", 95, 5), ("jpeg", 75, 20), ("jpeg", 85, 10), ("noise", 2, 5)),
+            copies=_copies(
+                ("jpeg", 95, 5),
+                ("jpeg", 95, 5),
+                ("jpeg", 75, 20),
+                ("jpeg", 85, 10),
+                ("noise", 2, 5),
+            ),
         ),
         "For attacks saved as JPEG. Beyond fast: four wider layers, JPEG and noisy copies of both "
         "kinds of image, and a last stage that tunes all layers together. It misses faint attacks.",

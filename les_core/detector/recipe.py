@@ -43,7 +43,7 @@ class Recipe(Value):
     batch_norm: bool = False
     attack: Attack = Attack.of("pgd")
     # Equal shares of the images are attacked at each of these, where the attack has an ε.
-    epsilons: tuple[Annotated[int, Field(ge=1, le=80)], ...] = Field((8,), min_length=1)
+    epsilons: tuple[Annotated[int, Field(ge=1, le=80)], ...] = Field(default=(8,), min_length=1)
     copies: tuple[Copy, ...] = ()
     images: int = Field(default=1000, ge=20, le=50_000)
     batch: int = Field(default=32, ge=2, le=1000)

@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from les_core.detector.layer import TrainableLayer
+from les_core.detector.layer import MOVING_RIDGE, RIDGE, TrainableLayer
 from les_core.detector.losses import LOSSES
 from les_core.detector.network import EnergyNetwork, energy
 from les_core.detector.pairs import Pairs
@@ -18,6 +18,7 @@ from les_core.progress import Progress, silent
 from les_core.randomness import derived_seed
 
 SNAPSHOTS = 20
+MAX_JOINT_GRADIENT = 1.0
 WHITENING_PIXELS = 256 * 32 * 32
 
 
@@ -74,6 +75,9 @@ def train_stage(
         each = losses_of(energies, kinds[classes]) * weights.to(frozen.device)
         optimiser.zero_grad()
         _finite(each.sum() if recipe.optimiser == "sgd" else each.mean(), index).backward()
+        if not stage.width:
+            # One outlying batch could otherwise silence every ReLU for good.
+            nn.utils.clip_grad_norm_(learning.parameters(), MAX_JOINT_GRADIENT)
         optimiser.step()
         schedule.step()
         progress(f"Training stage {index + 1} of {len(recipe.stages)}", step + 1, stage.steps)
@@ -87,7 +91,9 @@ def _trainable(
         return nn.Sequential(TrainableLayer(sample, stage.width, recipe, generator))
     parts: list[nn.Module] = []
     for kernel, bias in so_far:
-        layer = TrainableLayer(sample, len(bias), recipe, generator)
+        layer = TrainableLayer(
+            sample, len(bias), recipe, generator, MOVING_RIDGE if parts else RIDGE
+        )
         layer.resume_from(kernel, bias)
         with torch.no_grad():
             sample = layer(sample).relu_()

@@ -13,7 +13,7 @@ Rate = float | np.ndarray
 def check_k(k: ArrayLike) -> np.ndarray:
     percent = np.asarray(k, np.float64)
     if not np.all((percent >= 0) & (percent <= 100)):
-        raise LesError(f"K is a percentile: give a number from 0 to 100, not {k}.")
+        raise LesError(f"K is a percentile: give a number from 0 to 100, not {percent}.")
     return percent
 
 
@@ -59,7 +59,9 @@ def roc_curve(natural: np.ndarray, adversarial: np.ndarray) -> tuple[np.ndarray,
     return flagged_rate(natural, thresholds), flagged_rate(adversarial, thresholds)
 
 
-def expected_cost(caught: Rate, alarms: Rate, p: float, miss_cost: float, alarm_cost: float) -> np.ndarray:
+def expected_cost(
+    caught: Rate, alarms: Rate, p: float, miss_cost: float, alarm_cost: float
+) -> np.ndarray:
     """The mean cost of an image, when a share p of all images is attacked."""
     return np.asarray(p * (1 - caught) * miss_cost + (1 - p) * alarms * alarm_cost)
 

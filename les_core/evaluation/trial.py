@@ -33,7 +33,7 @@ class Trial:
         return np.asarray(self.right_before & ~self.right_after)
 
     def slipped_through(self, threshold: float) -> float:
-        """Of the rightly classified images, the share that the attack flips without being flagged."""
+        """Of the rightly classified images, the share that is flipped and not flagged."""
         passed = metrics.count_accepted(self.attacked[self.flipped, -1], threshold)
         return float(metrics.share(passed, self.right_before.sum()))
 

@@ -48,7 +48,7 @@ def describe_cross_validation(natural: np.ndarray, k: float) -> str:
     alarms = cross_validated_alarms(natural, k)
     low, high = rate_interval(alarms, len(natural))
     return (
-        f"Cross-validated in {FOLDS} folds over {len(natural):,} images that it was not trained on, "
-        f"the false-alarm rate at K = {k:g} is {alarms / len(natural):.1%} "
-        f"(95% interval {low:.1%} to {high:.1%})."
+        f"Cross-validated in {FOLDS} folds over {len(natural):,} images that it was not trained "
+        f"on, the false-alarm rate at K = {k:g} is {alarms / len(natural):.1%} (95% interval "
+        f"{low:.1%} to {high:.1%})."
     )

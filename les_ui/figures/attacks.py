@@ -1,7 +1,7 @@
 """Figures of one attacked image."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import plotly.graph_objects as go
@@ -40,7 +40,10 @@ def sweep_figures(
     epsilons = [0, *(result.attack.settings["eps"] for result in results)]
     readings = [before, *(result.after for result in results)]
     across = axis("ε (in 1/255)", type="category")
-    dots = {"mode": "lines+markers", "text": [reading.label for reading in readings]}
+    dots: dict[str, Any] = {
+        "mode": "lines+markers",
+        "text": [reading.label for reading in readings],
+    }
     confidence = [reading.probabilities[before.index] for reading in readings]
     return (
         go.Figure(

@@ -63,21 +63,15 @@ def rule(
     *,
     dash: str = "dash",
     across: bool = False,
-    place: str = "end",
+    label_left: bool = False,
 ) -> dict[str, Any]:
     """An upright line at x = value, or one across at y = value."""
     along, other = ("y", "x") if across else ("x", "y")
-    text = {
-        "text": label,
-        "font": {"size": 11, "color": colour},
-        "textposition": place,
-        "textangle": 0,
+    text = {"text": label, "font": {"size": 12, "color": colour}, "textangle": 0, "yanchor": "top"}
+    place = {
+        "textposition": "start" if across else "end",
+        "xanchor": "right" if label_left else "left",
     }
-    anchors = (
-        {"xanchor": "right", "yanchor": "bottom"}
-        if across
-        else {"xanchor": "left", "yanchor": "top"}
-    )
     return {
         "type": "line",
         f"{along}0": value,
@@ -86,7 +80,7 @@ def rule(
         f"{other}0": 0,
         f"{other}1": 1,
         "line": {"color": colour, "dash": dash, "width": 1.5},
-        "label": text | anchors,
+        "label": text | place,
     }
 
 

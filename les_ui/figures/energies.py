@@ -13,8 +13,10 @@ from les_ui.figures.colours import ADVERSARIAL, NATURAL, NEUTRAL
 
 
 def bin_edges(groups: Iterable[Any], log: bool = True, bins: int = 60) -> np.ndarray:
-    values = np.concatenate([np.ravel(group) for group in groups]).astype(np.float64)
-    low, high = max(values.min(), 1e-6) / 1.1, max(values.max(), 1e-6) * 1.1
+    """A few very quiet images would stretch a log axis, so they join the first bin."""
+    filled = [np.asarray(group, np.float64) for group in groups if np.size(group)]
+    low = max(min(np.quantile(group, 0.003, method="lower") for group in filled), 1e-6) / 1.1
+    high = max(*(group.max() for group in filled), 1e-6) * 1.1
     return np.geomspace(low, high, bins + 1) if log else np.linspace(0, high, bins + 1)
 
 

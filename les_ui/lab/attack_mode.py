@@ -94,7 +94,8 @@ def _show(
         box = "" if lab.attacker is lab.classifier else f", attacked through {lab.attacker.name}"
         st.caption(
             plain(
-                f"{fitted.note} Classifier {lab.classifier.name}{box}; detector {lab.detector.name}."
+                f"{fitted.note} Classifier {lab.classifier.name}{box}; detector "
+                f"{lab.detector.name}."
             )
         )
     if result and result.attack.kind.has_eps:
@@ -116,7 +117,8 @@ def _sweep(subject: Subject, lab: "Lab", attack: Attack, k: float) -> None:
             with column:
                 show(figure, f"sweep-{index}")
         st.caption(
-            "Look for an ε at which the confidence has fallen and the energy is still under the threshold."
+            "Look for an ε at which the confidence has fallen and the energy is still under "
+            "the threshold."
         )
 
 

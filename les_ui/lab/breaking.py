@@ -53,7 +53,8 @@ def show_adaptive(subject: Subject, lab: "Lab", eps: int, k: float, height: int 
         place = (lab.margin(ordinary), ordinary.after.energy)
         show(path_figure(aware.path, place, threshold, height), "path")
         st.caption(
-            "Follow the steps from the blue dot into the shaded corner. Plain PGD (×) fools too, and is loud."
+            "Follow the steps from the blue dot into the shaded corner. Plain PGD (×) fools "
+            "too, and is loud."
         )
     with pictures:
         gain, third = 127 / eps, "calc(33% - 0.4rem)"
@@ -72,8 +73,9 @@ def show_adaptive(subject: Subject, lab: "Lab", eps: int, k: float, height: int 
         }
         show_pictures(((_spectrum_picture(power), name) for name, power in spectra.items()), third)
         st.caption(
-            "In a spectrum, smooth patterns lie in the middle and fine ones at the edge; bright is "
-            "strong, each on its own log scale. Compare each attack with what the first layer hears."
+            "In a spectrum, smooth patterns lie in the middle and fine ones at the edge; bright "
+            "is strong, each on its own log scale. Compare each attack with what the first layer "
+            "hears."
         )
         download_button(aware, subject.name)
 

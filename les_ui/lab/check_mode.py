@@ -42,8 +42,9 @@ def check_mode() -> None:
         if name and (warning := loaders.detector(name).warning):
             st.warning(warning)
         st.markdown(
-            f"**{(table['verdict'] == 'flagged').sum()} of {len(table)} flagged.** At K = {k:g}, about "
-            f"{100 - k:g}% of clean images are. Resizing weakens any perturbation. Click a heading to sort."
+            f"**{(table['verdict'] == 'flagged').sum()} of {len(table)} flagged.** At K = {k:g}, "
+            f"about {100 - k:g}% of clean images are. Resizing weakens any perturbation. Click a "
+            "heading to sort."
         )
         digits = st.column_config.NumberColumn(format="%.4f")
         columns = {"image": st.column_config.ImageColumn(), "energy": digits, "threshold": digits}
@@ -75,7 +76,8 @@ def calibrate_mode() -> None:
     with view, showing_errors():
         st.markdown(
             "A threshold holds only for images like those that it was taken from. Give at least "
-            f"{MIN_CALIBRATION_IMAGES} clean ones of your own; `les calibrate` takes a whole folder."
+            f"{MIN_CALIBRATION_IMAGES} clean ones of your own; `les calibrate` takes a whole "
+            "folder."
         )
         left, right = st.columns(2)
         with right:

@@ -77,7 +77,10 @@ def show_matrix(table: pd.DataFrame) -> None:
     ]
     for name, own in table.groupby("detector", sort=False):
         source = f"{own['images'].iloc[0]:,} of {own['data'].iloc[0]}"
-        row = f'<th class="name">{escape(str(name))}<br><span class="small">{escape(source)}</span></th>'
+        row = (
+            f'<th class="name">{escape(str(name))}<br><span '
+            f'class="small">{escape(source)}</span></th>'
+        )
         for group, share in zip(own["group"], own["share"], strict=True):
             badness = 1 - share if group == "caught" else share
             row += f'<td style="background:rgba(214,69,93,{0.7 * badness:.2f})">{share:.0%}</td>'

@@ -19,7 +19,11 @@ def explore() -> None:
     left, right = st.columns(2)
     names = {"pgd": "PGD attack", "noise": "random noise"}
     name = left.segmented_control(
-        "Try it on a photo", list(names), default="pgd", required=True, format_func=names.get
+        "Try it on a photo",
+        list(names),
+        default="pgd",
+        required=True,
+        format_func=names.__getitem__,
     )
     eps = right.select_slider("ε (in 1/255)", (1, 2, 4, 8, 16), 4)
     subject = bundled_subject()
@@ -36,10 +40,13 @@ def code() -> object:
 LESSON = Lesson(
     key="adversarial",
     title="1 · Adversarial examples",
-    question="An attacker may change each pixel value by 4 of 255. What share of rightly classified CIFAR-10 images can they flip?",
+    question=(
+        "An attacker may change each pixel value by 4 of 255. What share of rightly classified "
+        "CIFAR-10 images can they flip?"
+    ),
     options=BANDS,
     answer=answer,
     explore=explore,
-    formula=r"x' = \operatorname{round}\big(x + \operatorname{clip}(\delta,\,-\varepsilon,\,\varepsilon)\big)",
+    formula=r"x' = \text{round}(x + \text{clip}(\delta, -\varepsilon, \varepsilon))",
     code=code,
 )

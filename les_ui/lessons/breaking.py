@@ -12,7 +12,10 @@ def answer() -> tuple[str, str]:
     caught = evaluation.trials("black")["PGD8"].figures(threshold)["detection_rate"]
     return (
         band(through),
-        f"It fools and passes on {through:.0%} of CIFAR-10 test images, while {caught:.0%} of plain PGD8 is caught.",
+        (
+            f"It fools and passes on {through:.0%} of CIFAR-10 test images, while {caught:.0%} of "
+            "plain PGD8 is caught."
+        ),
     )
 
 
@@ -31,10 +34,13 @@ def code() -> object:
 LESSON = Lesson(
     key="breaking",
     title="5 · Breaking it",
-    question="An attacker has the classifier and the detector, and ε = 8/255. How often can they fool the one and pass the other?",
+    question=(
+        "An attacker has the classifier and the detector, and ε = 8/255. How often can they fool "
+        "the one and pass the other?"
+    ),
     options=BANDS,
     answer=answer,
     explore=explore,
-    formula=r"\text{margin} = z_\text{true} - \max_{j \ne \text{true}} z_j < 0 \quad\text{and}\quad E \le \text{threshold}",
+    formula=r"\text{margin} = z_\text{true} - \max_{j \ne \text{true}} z_j",
     code=code,
 )

@@ -20,7 +20,10 @@ def answer() -> tuple[str, str]:
     precision = float(metrics.precision(caught, alarms, 0.01))
     return (
         band(precision),
-        f"Only {precision:.0%}. It catches {caught:.0%} of a few attacks, and flags {alarms:.1%} of very many natural images.",
+        (
+            f"Only {precision:.0%}. It catches {caught:.0%} of a few attacks, and flags "
+            f"{alarms:.1%} of very many natural images."
+        ),
     )
 
 
@@ -82,17 +85,22 @@ def _wobble(pool: np.ndarray, test: np.ndarray) -> None:
     with chart:
         show(go.Figure([dots], settings), "wobble")
     st.caption(
-        f"Draws: {len(alarms)}. Real false alarms run from {alarms.min():.1%} to {alarms.max():.1%}."
+        f"Draws: {len(alarms)}. Real false alarms run from {alarms.min():.1%} to "
+        f"{alarms.max():.1%}."
     )
 
 
 LESSON = Lesson(
     key="choosing-k",
     title="4 · Choosing K",
-    question=f"One image in a hundred is attacked with {ATTACK}, and K is 95. What share of the alarms are real attacks?",
+    question=(
+        f"One image in a hundred is attacked with {ATTACK}, and K is 95. What share of the alarms "
+        "are real attacks?"
+    ),
     options=BANDS,
     answer=answer,
     explore=explore,
-    formula=r"\text{cost} = p\,(1-\text{caught})\,c_\text{miss} + (1-p)\,\text{alarms}\;c_\text{alarm}",
+    formula=r"\begin{aligned}\text{cost} &= p\,(1-\text{caught})\,c_\text{miss}\\"
+    r"&+ (1-p)\,\text{alarms}\;c_\text{alarm}\end{aligned}",
     code=lambda: metrics.expected_cost,
 )

@@ -15,7 +15,10 @@ def answer() -> tuple[str, str]:
     )
     return (
         band(noise),
-        f"It flags {noise:.0%} of the noisy images and {attack:.0%} of the attacked ones. Energy measures fine grain, not intent.",
+        (
+            f"It flags {noise:.0%} of the noisy images and {attack:.0%} of the attacked ones. "
+            "Energy measures fine grain, not intent."
+        ),
     )
 
 
@@ -40,7 +43,10 @@ def code() -> object:
 LESSON = Lesson(
     key="energy",
     title="2 · Energy",
-    question="The detector has only ever seen attacks. What share of images with harmless ±4 noise does it flag?",
+    question=(
+        "The detector has only ever seen attacks. What share of images with harmless ±4 noise "
+        "does it flag?"
+    ),
     options=BANDS,
     answer=answer,
     explore=explore,

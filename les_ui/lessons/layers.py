@@ -48,6 +48,7 @@ LESSON = Lesson(
     options=OPTIONS,
     answer=answer,
     explore=explore,
-    formula=r"L = \begin{cases}(E - \lambda_n)^2 & \text{natural}\\ (E - \lambda_a)^2 & \text{adversarial}\end{cases}",
+    formula=r"L = \begin{cases}(E - \lambda_n)^2 & \text{natural}\\"
+    r"(E - \lambda_a)^2 & \text{adversarial}\end{cases}",
     code=code,
 )

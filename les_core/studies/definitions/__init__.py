@@ -33,9 +33,9 @@ STUDIES = {
 
 COMMON_DIFFERENCES = (
     "The paper's network, loss, λ and training attack are trained with the whitened optimiser for "
-    "1,800 steps, not with SGD for 500 epochs a stage. The classifiers are narrow and the data sets "
-    "are subsets. Calibration images are held out, and ε is counted in 1/255. Seeds change the "
-    "starting weights and the batches, and share the attacked images."
+    "1,800 steps, not with SGD for 500 epochs a stage. The classifiers are narrow and the data "
+    "sets are subsets. Calibration images are held out, and ε is counted in 1/255. Seeds change "
+    "the starting weights and the batches, and share the attacked images."
 )
 
 

@@ -55,12 +55,15 @@ def accuracy_drops_a_little(table: DataFrame) -> bool:
 STUDY = Study(
     name="attacks",
     source="Table 2",
-    claim="LES catches every attack but FAB and cuts the error, most in white box, for about 3 points of accuracy.",
+    claim=(
+        "LES catches every attack but FAB and cuts the error, most in white box, for about 3 "
+        "points of accuracy."
+    ),
     differences=(
-        "Attacked images are rounded to 8 bits; FAB and C&W are then stretched until they fool again. "
-        "FAB searches the four likeliest classes, and AutoAttack's members take 10 steps. The checks "
-        "cover the authors' settings and PGD4 to PGD16, on every data set; the weaker PGD1 and PGD2 "
-        "are drawn but not judged."
+        "Attacked images are rounded to 8 bits; FAB and C&W are then stretched until they fool "
+        "again. FAB searches the four likeliest classes, and AutoAttack's members take 10 steps. "
+        "The checks cover the authors' settings and PGD4 to PGD16, on every data set; the weaker "
+        "PGD1 and PGD2 are drawn but not judged."
     ),
     cells=on_each(cells),
     rules={

@@ -47,10 +47,10 @@ STUDY = Study(
     source="Table 4",
     claim="LES detects about as well as other detectors, and is far cheaper.",
     differences=(
-        "The paper's rivals read the classifier's activations, which is what makes them dear. Ours "
-        "see only the image, like LES: a harder comparison. Each learns from the same pairs as the "
-        "recipe beside it, with its settings chosen on held-out pairs. Operations are multiply-adds "
-        "an image; speed is on one core."
+        "The paper's rivals read the classifier's activations, which is what makes them dear. "
+        "Ours see only the image, like LES: a harder comparison. Each learns from the same pairs "
+        "as the recipe beside it, with its settings chosen on held-out pairs. Operations are "
+        "multiply-adds an image; speed is on one core."
     ),
     cells=on_each(cells),
     rules={

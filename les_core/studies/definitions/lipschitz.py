@@ -26,15 +26,20 @@ def training_raises_it(table: DataFrame) -> bool:
 STUDY = Study(
     name="lipschitz",
     source="Fig. 3",
-    claim="The detector's Lipschitz constant, the most it can magnify a change, rises with its separation.",
+    claim=(
+        "The detector's Lipschitz constant, the most it can magnify a change, rises with its "
+        "separation."
+    ),
     differences=(
-        "Whitening is a confound: it multiplies each kernel by C^(−1/2), which alone makes the norm "
-        "large. The protected classifier (a narrow VGG on CIFAR) stands in for VGG16. The constant "
-        "is the running product of the convolutions' operator norms, an upper bound."
+        "Whitening is a confound: it multiplies each kernel by C^(−1/2), which alone makes the "
+        "norm large. The protected classifier (a narrow VGG on CIFAR) stands in for VGG16. The "
+        "constant is the running product of the convolutions' operator norms, an upper bound."
     ),
     cells=on_each(cells),
     rules={
-        "In the trained detector, the constant and the separation both rise with every layer.": rise_together,
+        (
+            "In the trained detector, the constant and the separation both rise with every layer."
+        ): rise_together,
         "The trained detector's constant ends above the random one's.": training_raises_it,
     },
     charts=(

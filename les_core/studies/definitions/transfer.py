@@ -42,9 +42,9 @@ STUDY = Study(
     differences="Each seed draws its own 200 calibration images. Tiny ImageNet stays at 64 pixels.",
     cells=cells,
     rules={
-        "On PGD8, every moved detector is within 0.03 AUC at K of the data set's own.": lambda table: (
-            keeps_up(table, "PGD8")
-        ),
+        (
+            "On PGD8, every moved detector is within 0.03 AUC at K of the data set's own."
+        ): lambda table: keeps_up(table, "PGD8"),
         "On PGD4 too.": lambda table: keeps_up(table, "PGD4"),
         "False alarms stay under 10%.": lambda table: (
             rows(table, attack="PGD8")["false_alarm_rate"].max() < 0.1

@@ -1,0 +1,142 @@
+"""Starting the real server, and driving it with Chromium. The benchmarks use this too."""
+
+import os
+import re
+import shutil
+import socket
+import sys
+import time
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import psutil
+from playwright.sync_api import expect, sync_playwright
+
+LES = Path(sys.executable).with_name("les")
+CHROMIUM = os.environ.get("LES_CHROMIUM") or shutil.which("chromium")
+LAPTOP, PHONE = {"width": 1366, "height": 768}, {"width": 390, "height": 844}
+IDLE = "[data-testid=stApp][data-test-script-state=notRunning]"
+PATIENCE_MS = 120_000
+
+expect.set_options(timeout=PATIENCE_MS)
+
+
+@dataclass
+class Server:
+    process: psutil.Popen
+    port: int
+    log: Path
+
+    @property
+    def url(self):
+        return f"http://127.0.0.1:{self.port}"
+
+    def code(self, kind):
+        return re.search(rf"{kind} code: +(\w+)", self.log.read_text())[1]
+
+    def kill(self):
+        """With its workers, as a power cut would."""
+        with suppress(psutil.NoSuchProcess):
+            for process in (*self.process.children(recursive=True), self.process):
+                with suppress(psutil.NoSuchProcess):
+                    process.kill()
+        self.process.wait()
+
+
+@contextmanager
+def serving(home, *flags, les=LES, **environment):
+    with socket.socket() as spare:
+        spare.bind(("127.0.0.1", 0))
+        port = spare.getsockname()[1]
+    home.mkdir(parents=True, exist_ok=True)
+    with (home / "server.log").open("w") as log:
+        process = psutil.Popen(
+            [les, "app", "--no-browser", "--port", str(port), *flags],
+            env=os.environ | {"LES_HOME": str(home)} | environment,
+            cwd=home,
+            stdout=log,
+            stderr=log,
+        )
+    server = Server(process, port, home / "server.log")
+    try:
+        for _ in range(3000):
+            assert process.poll() is None, server.log.read_text()
+            with socket.socket() as probe:
+                if probe.connect_ex(("127.0.0.1", port)) == 0:
+                    break
+            time.sleep(0.02)
+        yield server
+    finally:
+        server.kill()
+
+
+@contextmanager
+def chromium():
+    with sync_playwright() as playwright:
+        quiet = ["--disable-background-networking", "--disable-component-update"]
+        yield playwright.chromium.launch(executable_path=CHROMIUM, args=quiet)
+
+
+class Visitor:
+    """A browser profile that notes console errors, and requests that leave the server."""
+
+    def __init__(self, browser, server, viewport=LAPTOP, scheme="light"):
+        self.server, self.faults = server, []
+        self.page = browser.new_context(viewport=viewport, color_scheme=scheme).new_page()
+        self.page.set_default_timeout(PATIENCE_MS)
+        self.page.on("console", self._note_message)
+        self.page.on("pageerror", lambda error: self.faults.append(str(error)))
+        self.page.on("request", self._note_request)
+
+    def open(self, path=""):
+        self.page.goto(f"{self.server.url}/{path}")
+        self.page.locator("h1").first.wait_for()
+        self.settle()
+
+    def go(self, name):
+        self.page.locator(".st-key-navigation").get_by_role("link", name=name).click()
+        expect(self.page.locator(".st-key-current-page")).to_have_text(name)
+        self.settle()
+
+    def press(self, name):
+        self.page.locator("button:visible").filter(
+            has=self.page.get_by_text(name, exact=True)
+        ).first.click()
+        self.settle()
+
+    def pick(self, label, option):
+        self.page.get_by_role("combobox", name=re.compile(rf"{label}$")).first.click()
+        self.page.keyboard.press("Control+A")
+        self.page.keyboard.type(option)
+        self.page.get_by_role("option", name=option).first.click()
+        self.settle()
+
+    def upload(self, *paths):
+        self.page.locator("input[type=file]").first.set_input_files(paths)
+        self.page.wait_for_timeout(500)
+        self.settle()
+
+    def download(self, name, path):
+        with self.page.expect_download() as arriving:
+            self.page.get_by_role("button", name=name).first.click()
+        arriving.value.save_as(path)
+        return path
+
+    def sees(self, text):
+        expect(self.page.get_by_text(text).first).to_be_visible()
+
+    def settle(self):
+        self.page.wait_for_timeout(250)
+        self.page.wait_for_selector(IDLE)
+        expect(self.page.get_by_test_id("stException")).to_have_count(0, timeout=1)
+
+    def _note_message(self, message):
+        # On a link straight to a page, Streamlit first looks for its server under that page.
+        probing = re.search(r"/\w+/_stcore/(health|host-config)$", message.location["url"])
+        if message.type == "error" and not probing:
+            self.faults.append(message.text)
+
+    def _note_request(self, request):
+        if not request.url.startswith((self.server.url, "data:", "blob:", "file:")):
+            self.faults.append(request.url)

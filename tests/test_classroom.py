@@ -1,0 +1,88 @@
+import pytest
+from support import wait_until
+
+from les_core import LesError, paths, preset
+from les_core.classroom import room
+from les_core.classroom.dispatch import Dispatcher
+from les_core.classroom.queue import FairQueue
+from les_core.detector.library import detector_names, own_detector_names, save_as
+from les_core.jobs.runs import Plan, Run
+from les_core.tables import as_text
+
+
+def test_first_requests_go_before_second_ones():
+    queue = FairQueue("test", 4)
+    tickets = [queue.join(visitor) for visitor in "aabc"]
+    assert [queue.place(ticket) for ticket in tickets] == [0, 3, 1, 2]
+    with pytest.raises(LesError, match="already have 2"):
+        queue.join("a")
+    with pytest.raises(LesError, match="full"):
+        queue.join("d")
+    with pytest.raises(KeyError), queue.turn(tickets[0]):
+        raise KeyError
+    assert [queue.place(ticket) for ticket in tickets] == [None, 2, 0, 1]
+
+
+def test_codes_decide_the_role():
+    current = room.Room()
+    current.admit("a", f" {current.join_code.lower()} ")
+    current.admit("b", current.teacher_code)
+    for wrong in ("", "é", current.join_code[:-1]):
+        with pytest.raises(LesError, match="not the code"):
+            current.admit("c", wrong)
+    assert current.roles == {"a": "student", "b": "teacher"}
+
+
+def test_visitors_see_their_own_and_the_published_only(detector, monkeypatch):
+    current = room.Room(roles={"ada": "student", "bo": "student", "t": "teacher"})
+
+    def become(token):
+        monkeypatch.setattr(paths, "visitor_home", lambda: current.home(token))
+
+    bundled = set(detector_names())
+    for token, name in (("ada", "hers"), ("t", "private"), ("t", "shown")):
+        become(token)
+        save_as(detector, name)
+    room.publish("shown")
+    become("bo")
+    assert (set(detector_names()) - bundled, own_detector_names()) == ({"class - shown"}, [])
+    become("ada")
+    assert set(detector_names()) - bundled == {"class - shown", "hers"}
+
+
+def test_limits(home, detector, monkeypatch):
+    with pytest.raises(LesError, match="64 channels"):
+        room.check_recipe(preset("fast").with_stages(width=(8, 8, 65)))
+    for number in range(room.MAX_OWN_DETECTORS):
+        save_as(detector, f"d{number}")
+    with pytest.raises(LesError, match="Delete one"):
+        room.check_space(home, adding_detector=True)
+    monkeypatch.setattr(room, "MAX_DISK_BYTES", -1)
+    with pytest.raises(LesError, match="disk space"):
+        room.check_space(home, adding_detector=False)
+
+
+def test_jobs_wait_their_turn():
+    dispatcher, plan = (
+        Dispatcher(),
+        Plan(data="photo-tiles", substitute="cifar10-resnet", recipe=preset("paper-sgd")),
+    )
+    first, second, third = runs = [Run.create(plan) for _ in range(3)]
+    for run in runs:
+        dispatcher.submit(run.job, run.order(), run.name)
+    wait_until(lambda: first.job.status().state == "running")
+    assert dispatcher.status(third.job).task.endswith("place 2")
+    dispatcher.cancel(second.job)
+    dispatcher.cancel(first.job)
+    wait_until(lambda: third.job.status().state == "running")
+    dispatcher.cancel(third.job)
+    assert [dispatcher.status(run.job).state for run in runs] == ["cancelled", "idle", "cancelled"]
+
+
+def test_csv_cells_stay_text():
+    assert [as_text(cell) for cell in ("=1+1", " @x", "a=b", -1.5)] == [
+        "'=1+1",
+        "' @x",
+        "a=b",
+        -1.5,
+    ]

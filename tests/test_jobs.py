@@ -1,0 +1,60 @@
+import psutil
+import pytest
+from support import wait_until
+
+from les_core import LesError, load_detector, preset, train_detector
+from les_core.evaluation.results import Evaluation, evaluation_path
+from les_core.jobs.runs import Plan, Run
+
+
+def create(recipe, data="photo-tiles"):
+    return Run.create(Plan(data=str(data), substitute="cifar10-resnet", recipe=recipe))
+
+
+def run_to_the_end(run, order):
+    run.job.start(order)
+    wait_until(lambda: run.job.status().state != "running")
+    return run.job.status()
+
+
+def test_a_killed_run_resumes_to_the_same_detector(short_recipe, tile_folder):
+    recipe = short_recipe.with_stages(steps=(40, 300, 30))
+    run = create(recipe, tile_folder)
+    run.job.start(run.order())
+    with pytest.raises(LesError, match="still running"):
+        run.job.start(run.order())
+    wait_until(lambda: run.snapshot(1))
+    psutil.Process(int((run.folder / "pid").read_text())).kill()
+    wait_until(lambda: Run.all()[0].job.status().state == "interrupted")
+    assert (len(run.stages()), run.finished) == (1, False)
+
+    assert run_to_the_end(run, run.order()).state == "idle"
+    detector = load_detector(run.name)
+    assert detector.to_bytes() == train_detector(str(tile_folder), recipe).to_bytes()
+    assert str(tile_folder.parent).encode() not in detector.to_bytes()
+    evaluation = Evaluation.read(evaluation_path(run.name))
+    assert evaluation.header.detector == detector.fingerprint
+    assert not {"accuracy", "error"} & set(evaluation.summary())
+
+    run.redo(1, recipe.stages[1].changed(width=4))
+    assert (len(run.stages()), run.finished, run.plan.recipe.widths) == (1, False, [8, 4, 32])
+    assert load_detector(run.name).fingerprint == detector.fingerprint
+
+
+def test_one_stage_then_cancel(short_recipe):
+    run = create(short_recipe)
+    assert run_to_the_end(run, run.order(one_stage=True)).state == "idle"
+    run.job.start(run.order())
+    run.job.cancel()
+    assert (run.job.status().state, len(run.stages())) == ("cancelled", 1)
+
+
+def test_a_time_limit_stops_the_job():
+    run = create(preset("paper-sgd"))
+    assert "stops after 1 s" in run_to_the_end(run, run.order().changed(seconds=1)).error
+
+
+def test_missing_data_is_refused_before_anything_is_written(home, short_recipe):
+    with pytest.raises(LesError, match="les download"):
+        create(short_recipe, "cifar100")
+    assert not home.exists()
