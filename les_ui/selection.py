@@ -40,7 +40,8 @@ class Selection:
         return plain(
             f"{len(self.evaluation.labels):,} test images of {header.data}, attacked through "
             f"{model} and classified by {header.classifier}. The threshold is from "
-            f"{len(self.evaluation.calibration):,} calibration energies of {header.calibrated_on}."
+            f"{len(self.evaluation.calibration):,} calibration energies of {header.calibrated_on}. "
+            + self.detector.calibration_note
         )
 
 

@@ -10,7 +10,8 @@ from les_core.detector.detector import Detector
 
 # It stops a little under the threshold, so that another machine's arithmetic agrees.
 ENERGY_GOAL = 0.995
-RATE = 0.06  # the first step's length a pixel, as a share of ε
+RATE = 0.06  # the longest step's length a pixel, as a share of ε
+WARM_UP_STEPS = 10  # an easy image then wins with a smaller, quieter change
 MOMENTUM = 0.8
 BALANCE_RATE = 1.15
 
@@ -79,7 +80,7 @@ def slip_past(
         fooling *= torch.where(unfooled > 0, 1, 0.1).view(-1, 1, 1, 1)
         direction = _unit(fooling + weight[rows] * _unit(hiding))
         velocity[rows] = MOMENTUM * velocity[rows] + (1 - MOMENTUM) * direction
-        length = RATE * eps * (1 - 0.8 * elapsed)
+        length = RATE * eps * min((step + 1) / WARM_UP_STEPS, 1 - 0.8 * elapsed)
         change[rows] = (change[rows] - length * _unit(velocity[rows])).clamp(low[rows], high[rows])
         rows = rows[shortfall > 0]
     return (clean + best) / 255

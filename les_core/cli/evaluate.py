@@ -95,7 +95,7 @@ def evaluate(
         print(shown.rename(columns=SHOWN).to_string(index=False, float_format="{:.3f}".format))
         alarms = table["false_alarm_rate"][0]
         print(f"False alarms at K = {k:g}: {alarms:.1%} of {len(bench.test):,} natural images.")
-        print(describe_cross_validation(evaluation.natural_energies, k))
+        print(loaded.calibration_note or describe_cross_validation(evaluation.natural_energies, k))
     if loaded.header.calibrated_on != data_label(data):
         note(f"The threshold is from {loaded.header.calibrated_on}; --recalibrate renews it.")
     if loaded.warning:

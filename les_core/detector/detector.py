@@ -73,6 +73,14 @@ class Detector:
         return self.held_out_auc < CHANCE_AUC
 
     @property
+    def calibration_note(self) -> str:
+        changes = ", ".join(change.title for change in self.recipe.calibration_changes)
+        return changes and (
+            f"Its threshold is taken from natural images and harmless copies ({changes}) in equal "
+            "shares, so K counts both, and fewer untouched images are flagged than K suggests."
+        )
+
+    @property
     def warning(self) -> str | None:
         if not self.at_chance:
             return None
@@ -156,6 +164,13 @@ class Detector:
         energies = self.energy(images).numpy()
         if images.shape[2] != images.shape[3]:
             raise LesError("Calibration images must be square. Crop them first.")
+        changes = self.recipe.calibration_changes
+        for turn, change in enumerate(changes, 1):
+            rows = slice(turn, None, len(changes) + 1)
+            pixels = np.asarray(images[rows])
+            if pixels.dtype != np.uint8:
+                pixels = (pixels * 255).round().astype(np.uint8)
+            energies[rows] = self.energy(change(pixels)).numpy()
         header = self.header.changed(calibrated_on=source, size=images.shape[2])
         return replace(self, header=header, calibration=energies)
 

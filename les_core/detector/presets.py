@@ -28,9 +28,9 @@ def _stages(
     )
 
 
-def _tuned(widths: Sequence[int], steps: int) -> tuple[Stage, ...]:
+def _tuned(widths: Sequence[int], steps: int, rate: float = 0.003) -> tuple[Stage, ...]:
     """Short layer-wise stages, then one that tunes all layers together."""
-    together = Stage(width=0, target=PAPER_TARGETS[-1], steps=steps, rate=0.005)
+    together = Stage(width=0, target=PAPER_TARGETS[-1], steps=steps, rate=rate)
     return (*_stages((300, 200, 200, 200), widths), together)
 
 
@@ -78,16 +78,11 @@ _PRESETS = (
     Preset(
         _FAST.changed(
             name="hardened",
-            stages=_tuned((16, 24, 32, 32), 3500),
+            stages=_tuned((32, 32, 24, 16), 5500, rate=0.002),
             epsilons=(8,),
-            images=5000,
-            copies=_copies(
-                ("jpeg", 95, 5),
-                ("jpeg", 95, 5),
-                ("jpeg", 75, 20),
-                ("jpeg", 85, 10),
-                ("noise", 2, 5),
-            ),
+            images=8000,
+            copies=_copies(*[("jpeg", 95, 1), ("jpeg", 75, 3.5)] * 2, ("noise", 2, 1)),
+            calibrate_on_copies=True,
         ),
         "For attacks saved as JPEG. Beyond fast: four wider layers, JPEG and noisy copies of both "
         "kinds of image, and a last stage that tunes all layers together. It misses faint attacks.",
@@ -95,10 +90,10 @@ _PRESETS = (
     Preset(
         _FAST.changed(
             name="balanced",
-            stages=_tuned((16, 24, 32), 4000),
-            epsilons=(2, 4, 8),
-            images=6000,
-            copies=_copies(("jpeg", 95, 4), ("jpeg", 95, 4), ("jpeg", 75, 10)),
+            stages=_tuned((32, 32, 16), 5000),
+            epsilons=(2, 4, 2, 8),
+            images=8000,
+            copies=_copies(*[("jpeg", 95, 2)] * 3, ("jpeg", 75, 5)),
         ),
         "For both PGD2 and attacks saved as JPEG. Beyond fast: wider layers, JPEG copies, and a "
         "last stage that tunes all layers together. It flags harmless noise.",

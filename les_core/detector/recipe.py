@@ -45,6 +45,8 @@ class Recipe(Value):
     # Equal shares of the images are attacked at each of these, where the attack has an ε.
     epsilons: tuple[Annotated[int, Field(ge=1, le=80)], ...] = Field(default=(8,), min_length=1)
     copies: tuple[Copy, ...] = ()
+    # Calibration images take those changes in turn too, so that the threshold allows for them.
+    calibrate_on_copies: bool = False
     images: int = Field(default=1000, ge=20, le=50_000)
     batch: int = Field(default=32, ge=2, le=1000)
     crop: int | None = Field(default=None, ge=3, le=1024)
@@ -64,6 +66,11 @@ class Recipe(Value):
         if not self.attack.kind.has_eps:
             return [self.attack]
         return [self.attack.with_eps(eps) for eps in self.epsilons]
+
+    @property
+    def calibration_changes(self) -> list[Change]:
+        changes = (copy.change for copy in self.copies if self.calibrate_on_copies)
+        return list(dict.fromkeys(changes))
 
     @property
     def is_long(self) -> bool:

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 
 def marked_histogram(
-    calibration: np.ndarray, threshold: float, before: float, after: float | None, height: int = 215
+    calibration: np.ndarray, threshold: float, before: float, after: float | None, height: int = 200
 ) -> go.Figure:
     rules = [rule(threshold, "threshold"), rule(before, "<br>original", NATURAL, dash="solid")]
     if after is not None:

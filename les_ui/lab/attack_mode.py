@@ -80,24 +80,20 @@ def _show(
     fitted, threshold = subject.fitted(lab.classifier.size), lab.detector.threshold(k)
     if lab.detector.warning:
         st.warning(lab.detector.warning)
+    source = st.container()
     if shown_key != key:
         result, reading = None, lab.read(fitted.pixels)
         result_view.show_clean(reading, threshold)
         result_view.show_energies(lab.detector, threshold, reading)
     else:
         result_view.show_outcome(result, threshold)
-        result_view.show_images(result, gain)
-        result_view.show_energies(lab.detector, threshold, result.before, result.after)
-    with st.container(horizontal=True, vertical_alignment="center"):
-        if result:
+        with result_view.show_images(result, gain):
             result_view.download_button(result, subject.name)
-        box = "" if lab.attacker is lab.classifier else f", attacked through {lab.attacker.name}"
-        st.caption(
-            plain(
-                f"{fitted.note} Classifier {lab.classifier.name}{box}; detector "
-                f"{lab.detector.name}."
-            )
-        )
+        result_view.show_energies(lab.detector, threshold, result.before, result.after)
+    box = "" if lab.attacker is lab.classifier else f", attacked through {lab.attacker.name}"
+    source.caption(
+        plain(f"{fitted.note} Classifier {lab.classifier.name}{box}; detector {lab.detector.name}.")
+    )
     if result and result.attack.kind.has_eps:
         _sweep(subject, lab, result.attack, k)
     _show_reliability(lab, k)
@@ -126,8 +122,9 @@ def _show_reliability(lab: "Lab", k: float) -> None:
     from les_core.evaluation.uncertainty import describe_cross_validation, describe_uncertainty
 
     evaluation = loaders.evaluation(lab.detector)
-    st.caption(
-        describe_cross_validation(evaluation.natural_energies, k)
-        if evaluation
-        else describe_uncertainty(len(lab.detector.calibration), k)
-    )
+    if note := lab.detector.calibration_note:
+        st.caption(note)
+    elif evaluation:
+        st.caption(describe_cross_validation(evaluation.natural_energies, k))
+    else:
+        st.caption(describe_uncertainty(len(lab.detector.calibration), k))

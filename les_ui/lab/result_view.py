@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from les_core.data.decode import to_png
 from les_core.detector.detector import Detector
@@ -15,8 +16,8 @@ from les_ui.pictures import around_grey, heat, show_banner, show_bars, show_pict
 if TYPE_CHECKING:
     from les_core.lab import AttackResult, Reading
 
-PICTURE = "min(100%, 14.95rem)"
-MAP = "5.6rem"
+PICTURE = "min(100%, 13.5rem)"
+MAP = "5rem"
 
 
 def energy_words(reading: "Reading", threshold: float) -> str:
@@ -42,7 +43,8 @@ def show_outcome(result: "AttackResult", threshold: float) -> None:
     show_banner(result.outcome(threshold).capitalize(), " ".join(notes), style)
 
 
-def show_images(result: "AttackResult", gain: float) -> None:
+def show_images(result: "AttackResult", gain: float) -> DeltaGenerator:
+    """Returns the middle column, which has room left."""
     original, change, attacked = st.columns(3)
     with original:
         show_pictures([(result.before.pixels, "Original")], PICTURE)
@@ -59,6 +61,7 @@ def show_images(result: "AttackResult", gain: float) -> None:
     with attacked:
         show_pictures([(result.after.pixels, f"Attacked with {result.attack.title}")], PICTURE)
         show_bars(result.after.top(), "adversarial")
+    return change
 
 
 def show_energies(
@@ -76,10 +79,10 @@ def show_energies(
         readings = {"original": before} | ({"attacked": after} if after else {})
         layers = {name: detector.network.maps(reading.pixels) for name, reading in readings.items()}
         tops = [np.percentile(same, 99) for same in zip(*layers.values(), strict=True)]
-        st.markdown("**Energy maps**: bright is loud")
+        st.markdown("**Energy maps** of each layer: bright is loud")
         for name, values in layers.items():
             pictures = (
-                (heat(v, 0, top), f"{name} {n}")
+                (heat(v, 0, top), f"{name}, {n}")
                 for n, (v, top) in enumerate(zip(values, tops, strict=True), 1)
             )
             show_pictures(pictures, f"min({MAP}, calc({100 // len(values)}% - 0.6rem))")

@@ -55,9 +55,11 @@ def show_lesson(lesson: Lesson) -> None:
             st.info(
                 "Make your prediction first. The result, and controls to try, then appear here."
             )
-        formula, code = st.columns([2, 3], vertical_alignment="center")
+    with st.container(border=True):
+        formula, code = st.columns([1, 1.75], gap="large", vertical_alignment="center")
+        formula.caption("The formula, and the code that computes it in this app")
         formula.latex(lesson.formula)
-        code.code(inspect.getsource(lesson.code()), wrap_lines=True)
+        code.code(inspect.getsource(lesson.code()))
 
 
 def bundled_evaluation(suite: Suite = "standard") -> Evaluation:
