@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from pathlib import Path
 
 from filelock import FileLock
@@ -37,7 +38,8 @@ def cached_file(folder: Path, key: Iterable[str], make: Callable[[], bytes]) -> 
 def trim_cache() -> None:
     """Drop what was used longest ago."""
     kept = 0
-    for path in sorted(cache_folder().glob("[!.]*"), key=lambda path: -path.stat().st_mtime):
-        kept += path.stat().st_size
-        if kept > MAX_BYTES:
-            path.unlink(missing_ok=True)
+    with suppress(FileNotFoundError):  # Another process is trimming.
+        for path in sorted(cache_folder().glob("[!.]*"), key=lambda path: -path.stat().st_mtime):
+            kept += path.stat().st_size
+            if kept > MAX_BYTES:
+                path.unlink()

@@ -1,6 +1,6 @@
 """One image through the whole chain: attack, classifier and detector."""
 
-from dataclasses import dataclass, replace
+from dataclasses import astuple, dataclass, replace
 from pathlib import Path
 from typing import Self
 
@@ -13,7 +13,7 @@ from les_core.attacks.catalogue import Attack
 from les_core.attacks.run import run_attack
 from les_core.changes import Change
 from les_core.classifiers.classifier import Classifier, load_classifier
-from les_core.classifiers.library import ROLES_BY_SIZE
+from les_core.classifiers.library import ROLES, default_roles
 from les_core.data.decode import fit
 from les_core.detector.detector import Detector
 from les_core.detector.library import BUNDLED_BY_SIZE, default_detector, load_detector
@@ -111,9 +111,10 @@ class Lab:
         """What is not named follows what is, or else the image's size."""
         named = classifier or attacker
         if named and not detector:
-            detector = BUNDLED_BY_SIZE.get(load_classifier(named, progress).size)
+            homes = (data for data, roles in ROLES.items() if named in astuple(roles))
+            detector = next(homes, BUNDLED_BY_SIZE.get(load_classifier(named, progress).size))
         guard = load_detector(detector or default_detector(image_size))
-        roles = ROLES_BY_SIZE.get(guard.size, ROLES_BY_SIZE[224])
+        roles = default_roles(guard.header.calibrated_on, guard.size)
         protected = load_classifier(classifier or roles.classifier, progress)
         return cls(protected, guard, load_classifier(attacker, progress) if attacker else protected)
 

@@ -17,9 +17,14 @@ CHECKPOINTS = ROOT / "checkpoints"
 visitor_home: Callable[[], Path] | None = None
 
 
+def typed_path(text: str | Path) -> Path:
+    """Path.expanduser would raise on a slip such as ~Pictures."""
+    return Path(os.path.expanduser(text))  # noqa: PTH111
+
+
 def owner_home() -> Path:
     chosen = os.environ.get("LES_HOME")
-    return Path(chosen).expanduser().absolute() if chosen else user_data_path("les-lab", False)
+    return typed_path(chosen).absolute() if chosen else user_data_path("les-lab", False)
 
 
 def home() -> Path:
@@ -34,7 +39,7 @@ def published() -> Path:
 
 def data_dir() -> Path:
     chosen = os.environ.get("LES_DATA_DIR")
-    return Path(chosen).expanduser().absolute() if chosen else owner_home() / "datasets"
+    return typed_path(chosen).absolute() if chosen else owner_home() / "datasets"
 
 
 def shelf(kind: str) -> dict[str, Path]:

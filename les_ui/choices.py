@@ -17,7 +17,7 @@ def recall(parameter: str, options: Sequence[str], default: str, slot: str = "")
     """A link's value if it is new, otherwise this visit's last choice, otherwise the default."""
     slot = f"chosen-{slot or parameter}"
     linked = st.query_params.get(parameter)
-    if linked is not None and linked != st.session_state.get(f"published-{parameter}"):
+    if linked is not None and linked != st.session_state.get(f"published-{slot}"):
         if linked in options:
             st.session_state[slot] = linked
         else:
@@ -27,7 +27,7 @@ def recall(parameter: str, options: Sequence[str], default: str, slot: str = "")
             )
     chosen = st.session_state.get(slot)
     value = str(chosen) if chosen in options else default
-    st.session_state[f"published-{parameter}"] = value
+    st.session_state[f"published-{slot}"] = value
     if linked != value:
         st.query_params[parameter] = value
     return value

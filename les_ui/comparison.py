@@ -5,6 +5,7 @@ from html import escape
 import plotly.graph_objects as go
 import streamlit as st
 
+from les_core.attacks.catalogue import STRENGTHS
 from les_core.detector.library import detector_names, own_detector_names
 from les_ui import loaders
 from les_ui.choices import current_k
@@ -13,7 +14,7 @@ from les_ui.figures.colours import SERIES
 from les_ui.words import Words
 
 MOST = 4
-STRENGTHS = ("PGD1", "PGD2", "PGD4", "PGD8", "PGD16")
+ATTACKS = [f"PGD{eps}" for eps in STRENGTHS]
 
 
 def compare_runs() -> None:
@@ -48,8 +49,8 @@ def compare_runs() -> None:
     for key in ("roc_auc", "detection_rate"):
         traces = [
             line(
-                STRENGTHS,
-                [found.trials("black")[a].figures(found.threshold(k))[key] for a in STRENGTHS],
+                ATTACKS,
+                [found.trials("black")[a].figures(found.threshold(k))[key] for a in ATTACKS],
                 escape(name),
                 colour,
                 mode="lines+markers",

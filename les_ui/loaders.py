@@ -1,14 +1,17 @@
 """Cached access to stored files. Keys are paths, so no visitor gets another's by its name."""
 
+from contextlib import suppress
 from pathlib import Path
 
+import numpy as np
 import streamlit as st
 
 from les_core.data.dataset import Part
-from les_core.data.sources import read_part
+from les_core.data.sources import data_stamp, read_part
 from les_core.detector.detector import Detector
-from les_core.detector.library import find_detector
-from les_core.evaluation.results import Evaluation, Suite, evaluation_path
+from les_core.detector.library import detector_names, find_detector
+from les_core.errors import LesError
+from les_core.evaluation.results import Evaluation, Suite, evaluation_path, image_ids
 
 
 def detector(name: str) -> Detector:
@@ -16,11 +19,21 @@ def detector(name: str) -> Detector:
     return _detector(path, path.stat().st_mtime_ns)
 
 
+def readable_detectors() -> list[Detector]:
+    """One damaged file must not spoil a view of all the others."""
+    found = []
+    for name in detector_names():
+        with suppress(LesError):
+            found.append(detector(name))
+    return found
+
+
 def evaluation(of: Detector, suite: Suite = "standard") -> Evaluation | None:
-    """None also if the one on disk belongs to earlier weights of the same name."""
+    """None also if the one on disk belongs to an earlier detector of the same name."""
     path = evaluation_path(of.name, suite)
     found = _evaluation(path, path.stat().st_mtime_ns) if path.exists() else None
-    return found if found and found.header.detector == of.fingerprint else None
+    same = found and found.header.detector == of.fingerprint
+    return found if found and same and np.array_equal(found.calibration, of.calibration) else None
 
 
 @st.cache_resource(max_entries=64, show_spinner=False)
@@ -33,6 +46,14 @@ def _evaluation(path: Path, modified: int) -> Evaluation:
     return Evaluation.read(path)
 
 
-@st.cache_resource(max_entries=6, show_spinner="Reading the images…")
-def test_images(data: str, size: int, limit: int | None = None) -> Part:
-    return read_part(data, "test", size, limit)
+def test_images(data: str, size: int, limit: int | None = None) -> tuple[Part, dict[int, int]]:
+    """With each image's row by its id."""
+    return _test_images(data, size, limit, data_stamp(data))
+
+
+@st.cache_resource(max_entries=8, show_spinner="Reading the images…")
+def _test_images(
+    data: str, size: int, limit: int | None, stamp: str
+) -> tuple[Part, dict[int, int]]:
+    part = read_part(data, "test", size, limit)
+    return part, {image: row for row, image in enumerate(image_ids(part.images).tolist())}

@@ -13,8 +13,10 @@ from les_core.errors import LesError
 from les_core.evaluation.results import Box, Evaluation, Suite
 from les_core.evaluation.trial import Trial
 from les_core.jobs.job import Order
+from les_core.jobs.runs import Run
 from les_ui import loaders, visitor, work
 from les_ui.choices import choose
+from les_ui.model_menus import select_roles
 from les_ui.shell import plain
 from les_ui.words import ATTACK_HELP, BOX_HELP, BOXES
 
@@ -106,12 +108,13 @@ def offer_evaluation(detector: Detector, suite: Suite) -> None:
     if not saved_path(detector.name).exists():
         st.caption("Only its owner can evaluate it.")
         return
-    job = work.side_job(f"{detector.name}.{suite}")
+    job = Run.named(detector.name).evaluation_job(suite)
     with st.container(horizontal=True, vertical_alignment="bottom", width=640):
         data = select_data(suite, detector.header.calibrated_on, detector.size)
+        models = select_roles(suite, ["attacker", "classifier"], detector.size)
         pressed = st.button("Evaluate", type="primary", disabled=not data or work.is_running(job))
     if pressed and data:
-        arguments = {"detector": detector.name, "data": check_data(data), "suite": suite}
+        arguments = {"detector": detector.name, "data": check_data(data), "suite": suite} | models
         work.launch(job, Order(module="evaluating", arguments=arguments))
     work.follow(job)
 

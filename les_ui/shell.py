@@ -9,6 +9,7 @@ import streamlit as st
 
 from les_core.errors import LesError
 from les_ui import visitor
+from les_ui.choices import choose
 
 PAGES = {
     "Start": "app.py",
@@ -28,7 +29,7 @@ def plain(text: object) -> str:
     """Escape Markdown, so that names and messages stay text."""
     # The joiner stops Streamlit from turning addresses into links and :words: into icons.
     escaped = re.sub(r"([!-/:-@\[-`{-~])", r"\\\1", str(text))
-    return re.sub(r"(\\:|\\@|(?<=www))", "\\1\u2060", escaped)
+    return re.sub(r"(\\:(?! )|\\@|(?<=www))", "\\1\u2060", escaped)
 
 
 @contextmanager
@@ -37,15 +38,23 @@ def showing_errors() -> Iterator[None]:
         yield
     except LesError as error:
         st.error(plain(error))
+    except OSError as error:
+        st.error(plain(f"A file could not be read or written: {error.strerror}."))
 
 
 def heading_with_modes(title: str, modes: list[str]) -> str:
     with st.container(horizontal=True, vertical_alignment="center"):
         st.title(title, anchor=False, width="content")
-        mode = st.segmented_control(
-            title, modes, default=modes[0], required=True, label_visibility="collapsed"
+        return choose(
+            title,
+            "view",
+            modes,
+            modes[0],
+            slot=f"view-{title}",
+            widget=st.segmented_control,
+            required=True,
+            label_visibility="collapsed",
         )
-    return mode or modes[0]
 
 
 @contextmanager

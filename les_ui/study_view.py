@@ -6,7 +6,7 @@ import pandas as pd
 import plotly.graph_objects as go
 import streamlit as st
 
-from les_core.data.sources import check_data
+from les_core.data.sources import check_data, native_size
 from les_core.jobs.job import Order
 from les_core.studies.definitions import COMMON_DIFFERENCES, STUDIES
 from les_core.studies.stored import bundled_table, read_table
@@ -14,10 +14,12 @@ from les_core.studies.study import VERDICT_RULE, Study, Verdict, judge
 from les_ui import visitor, work
 from les_ui.figures.base import show
 from les_ui.figures.studies import study_figure
+from les_ui.model_menus import ROLE_NAMES, select_roles
 from les_ui.pictures import show_banner
 from les_ui.selection import select_data
 from les_ui.shell import plain
 from les_ui.tables import csv_button, show_table
+from les_ui.words import UNLABELLED_TERMS, Words
 
 STYLES = {"holds": "good", "does not hold": "bad"}
 MARKS = {"holds": "✓", "partly": "◐", "does not hold": "✗", "inconclusive": "?"}
@@ -62,11 +64,13 @@ def _rerun(study: Study) -> None:
     job = work.side_job(f"study {study.name}")
     with st.container(horizontal=True, vertical_alignment="bottom", width=640):
         data = select_data("study", "cifar100")
+        models = select_roles("study", list(ROLE_NAMES), native_size(data or ""))
         pressed = st.button("Run on the quick budget", disabled=not data or work.is_running(job))
     if pressed and data:
         arguments = {
             "name": study.name,
             "data": check_data(data),
+            "models": models,
             "jobs": 1 if visitor.in_class() else None,
         }
         work.launch(job, Order(module="studying", arguments=arguments))
@@ -87,13 +91,14 @@ def _rerun(study: Study) -> None:
 
 
 def _show_figures(study: Study, path: Path, key: str) -> None:
-    _, figures = _figures(study.name, path, path.stat().st_mtime_ns)
+    table, figures = _figures(study.name, path, path.stat().st_mtime_ns)
     columns = [*st.columns(2), *(st.columns(len(figures) - 2) if len(figures) > 2 else ())]
     for index, (column, chart, figure) in enumerate(
         zip(columns, study.charts, figures, strict=True)
     ):
         with column:
-            st.markdown(f"**{chart.title}**")
+            stands_in = chart.y in UNLABELLED_TERMS and not table["labelled"].all()
+            st.markdown(f"**{Words(labelled=False).name(chart.y) if stands_in else chart.title}**")
             show(figure, f"{key}-{study.name}-{index}")
 
 

@@ -39,7 +39,12 @@ def _jobs() -> None:
     jobs = [Job(folder) for folder in list(work.dispatcher.tickets)]
     for job in jobs:
         with st.container(horizontal=True, vertical_alignment="center"):
-            st.markdown(plain(f"{job.folder.name}: {work.dispatcher.status(job).task}"))
+            st.markdown(
+                plain(
+                    f"{job.folder.parent.name} / {job.folder.name}: "
+                    f"{work.dispatcher.status(job).task}"
+                )
+            )
             st.button(
                 "Cancel",
                 key=f"stop-{hash(job.folder)}",

@@ -8,7 +8,7 @@ import streamlit as st
 
 from les_core.data.sources import at_hand
 from les_core.evaluation.metrics import percentile_threshold
-from les_core.evaluation.results import Box, Evaluation, image_ids
+from les_core.evaluation.results import Box, Evaluation
 from les_core.evaluation.trial import Trial
 from les_core.jobs.runs import Run
 from les_ui import loaders
@@ -106,16 +106,17 @@ def show_nearest(chosen: Selection, threshold: float) -> None:
             "With this data set on the machine, the images nearest the threshold appear here."
         )
         return
-    images = _images_by_id(data, header.size)
+    part, places = loaders.test_images(data, header.size)
     ids = chosen.evaluation.image_ids
     for column, (heading, energies, rows) in zip(
         st.columns(2), _nearest(chosen.trial, threshold), strict=True
     ):
         with column:
             st.markdown(heading)
-            found = [row for row in rows if ids[row] in images][:NEAREST]
+            found = [row for row in rows if ids[row] in places][:NEAREST]
             show_pictures(
-                ((images[ids[row]], f"energy {energies[row]:.3f}") for row in found), "5.8rem"
+                ((part.images[places[ids[row]]], f"energy {energies[row]:.3f}") for row in found),
+                "5.8rem",
             )
             if not found:
                 st.caption("None at this K.")
@@ -137,9 +138,3 @@ def _nearest(trial: Trial, threshold: float) -> list[tuple[str, np.ndarray, np.n
             falling[missed[falling]],
         ),
     ]
-
-
-@st.cache_resource(max_entries=6, show_spinner=False)
-def _images_by_id(data: str, size: int) -> dict[int, np.ndarray]:
-    images = loaders.test_images(data, size).images
-    return dict(zip(image_ids(images).tolist(), images, strict=True))

@@ -1,20 +1,22 @@
-"""A visitor's uploads. They live in the visit's own memory, and nowhere else."""
+"""A visitor's uploads. Each is reduced to the models' sizes on arrival, and the file let go."""
 
 import threading
 import uuid
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Self
 
 import streamlit as st
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 
-from les_core.data.decode import Fitted, UnreadableImage, decode, fit
+from les_core.data.decode import MAX_BYTES as MAX_FILE_BYTES
+from les_core.data.decode import Fitted, check_length, decode, fit
 from les_core.detector.detector import Detector
+from les_core.errors import LesError
+from les_ui import loaders, private
 from les_ui.shell import plain
 
 MAX_FILES = 50
 MAX_BYTES = 200_000_000
-USUAL_SIZES = (32, 224)
 
 # A 120-megapixel image takes half a gigabyte until it is reduced.
 _decoding = threading.Lock()
@@ -23,28 +25,33 @@ _decoding = threading.Lock()
 @dataclass
 class Upload:
     name: str
-    content: bytes
+    length: int
+    reduced: dict[int, Fitted]
+    purpose: str = ""
     key: str = field(default_factory=lambda: uuid.uuid4().hex)
-    _fitted: dict[int, Fitted] = field(default_factory=dict)
     _energies: dict[tuple[str, int], float] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, name: str, content: bytes, purpose: str = "") -> Self:
+        sizes = {detector.size for detector in loaders.readable_detectors()}
+        with _decoding:
+            image = decode(content, name)
+            return cls(name, len(content), {size: fit(image, size) for size in sizes}, purpose)
+
+    @property
+    def size(self) -> tuple[int, int]:
+        return next(iter(self.reduced.values())).original_size
+
+    def fitted(self, size: int) -> Fitted:
+        if size not in self.reduced:
+            raise LesError(f"{self.name} was not kept at {size} pixels. Upload it again.")
+        return self.reduced[size]
 
     def energy(self, detector: Detector) -> float:
         key = (detector.fingerprint, detector.size)
         if key not in self._energies:
             self._energies[key] = detector.energy(self.fitted(detector.size).pixels[None]).item()
         return self._energies[key]
-
-    def fitted(self, size: int = USUAL_SIZES[0]) -> Fitted:
-        if size not in self._fitted:
-            with _decoding:
-                image = decode(self.content, self.name)
-                self._fitted |= {each: fit(image, each) for each in {size, *USUAL_SIZES}}
-                del image
-        return self._fitted[size]
-
-
-def tray() -> list[Upload]:
-    return st.session_state.setdefault("uploads", [])  # type: ignore[no-any-return]
 
 
 def take(label: str, key: str, **settings: Any) -> list[tuple[str, bytes]]:
@@ -54,52 +61,47 @@ def take(label: str, key: str, **settings: Any) -> list[tuple[str, bytes]]:
 
     def collect() -> None:
         files = st.session_state[widget_key] or []
-        st.session_state[arrived_key] = [(file.name, file.getvalue()) for file in files]
+        private.store()[arrived_key] = [(file.name, file.getvalue()) for file in files]
         st.session_state[round_key] = st.session_state.get(round_key, 0) + 1
         # Streamlit would keep them to the end of the visit, even those over the limit.
-        if context := get_script_run_ctx():
-            for file in files:
-                context.uploaded_file_mgr.remove_file(context.session_id, file.file_id)  # type: ignore[attr-defined]
+        manager: Any = (context := get_script_run_ctx()) and context.uploaded_file_mgr
+        for file in files:
+            manager.remove_file(context and context.session_id, file.file_id)
 
     st.file_uploader(
         label, accept_multiple_files=True, key=widget_key, on_change=collect, **settings
     )
-    return st.session_state.pop(arrived_key, [])  # type: ignore[no-any-return]
+    # Taken off one by one by the caller, so that a click meanwhile loses none of them.
+    arrived: list[tuple[str, bytes]] = private.store().setdefault(arrived_key, [])
+    return arrived
 
 
-def image_uploader(label: str) -> list[Upload]:
-    """Everything that the visitor holds, after adding what has just arrived."""
-    held, problems = tray(), []
-    arrived = take(
-        label, "images", help=f"Up to {MAX_FILES} files and {MAX_BYTES // 10**6} MB in all."
-    )
-    for done, (name, content) in enumerate(arrived):
-        if len(held) >= MAX_FILES or sum(len(u.content) for u in held) + len(content) > MAX_BYTES:
-            problems.append(
-                f"{len(arrived) - done} not added, from {name} on: you can hold {MAX_FILES} files "
-                f"and {MAX_BYTES // 10**6} MB. Remove your uploads first."
-            )
-            break
-        upload = Upload(name, content)
+def image_uploader(label: str, purpose: str = "") -> list[Upload]:
+    """What the visitor holds for this purpose. Suspect images must never join a calibration."""
+    held: list[Upload] = private.store().setdefault("uploads", [])
+    limits = f"{MAX_FILES} files and {MAX_BYTES // 10**6} MB"
+    hint = f"Up to {MAX_FILE_BYTES // 10**6} MB a file; {limits} in all."
+    arrived = take(label, f"images{purpose}")
+    st.caption(hint)
+    while arrived:
+        name, content = arrived.pop(0)
         try:
-            upload.fitted()
-            held.append(upload)
-        except UnreadableImage as error:
-            problems.append(str(error))
-    for problem in problems:
-        st.error(plain(problem))
-    return held
-
-
-def remove_button() -> None:
-    def forget() -> None:
-        for key in ("uploads", "results", "shown", "swept"):
-            st.session_state.pop(key, None)
-
-    if tray():
+            check_length(len(content), name)
+            if len(held) >= MAX_FILES or sum(u.length for u in held) + len(content) > MAX_BYTES:
+                refused = len(arrived) + 1
+                arrived.clear()
+                raise LesError(
+                    f"{refused} not added, from {name} on: you can hold {limits}. Remove your "
+                    "uploads first."
+                )
+            held.append(Upload.of(name, content, purpose))
+        except LesError as error:
+            st.error(plain(error))
+    if held:
         st.button(
-            f"Remove my uploads ({len(tray())})",
-            on_click=forget,
+            f"Remove my uploads ({len(held)})",
+            on_click=private.store().clear,
             type="tertiary",
             icon=":material/delete:",
         )
+    return [upload for upload in held if upload.purpose == purpose]

@@ -1,7 +1,8 @@
 import streamlit as st
 
+from les_core.detector.library import own_detector_names
 from les_ui.choices import current_k
-from les_ui.selection import select_evaluation
+from les_ui.selection import offer_evaluation, select_evaluation
 from les_ui.shell import page
 from les_ui.tables import show_summary
 from les_ui.threshold_view import show_nearest, show_tradeoffs
@@ -20,5 +21,8 @@ with page("Threshold"):
     show_glossary(chosen.evaluation.header.labelled)
     st.subheader(f"Every attack at K = {k:g}", anchor=False)
     show_summary(chosen.evaluation, k)
+    if chosen.detector.name in own_detector_names():
+        with st.expander("Evaluate it again, on other data or models"):
+            offer_evaluation(chosen.detector, "standard")
     st.subheader("Nearest the threshold", anchor=False)
     show_nearest(chosen, chosen.evaluation.threshold(k))

@@ -6,7 +6,7 @@ from les_core.jobs.runs import Run
 from les_ui import loaders
 from les_ui.choices import choose
 from les_ui.shell import page, showing_errors
-from les_ui.training.files import import_form, show_files
+from les_ui.training.files import delete_button, import_form, show_files
 from les_ui.training.form import new_run_form
 from les_ui.training.monitor import show_run, show_stages
 
@@ -29,10 +29,18 @@ with page("Train"):
                 "and never change it. Press **Train all stages** and watch it happen here."
             )
             show_stages(preset("fast"), [], 0, running=False)
-        elif (name := choose("Your runs", "run", names, names[0], width=300)) in runs:
-            show_run(runs[name])
         else:
-            detector = loaders.detector(name)
-            show_stages(detector.recipe, list(detector.traces), len(detector.traces), running=False)
-            with st.container(horizontal=True):
-                show_files(name)
+            with st.container(horizontal=True, vertical_alignment="bottom"):
+                name = choose("Your runs", "run", names, names[0], width=300)
+                delete_button(name)
+            if name in runs:
+                show_run(runs[name])
+            else:
+                detector = loaders.detector(name)
+                if detector.warning:
+                    st.warning(detector.warning)
+                show_stages(
+                    detector.recipe, list(detector.traces), len(detector.traces), running=False
+                )
+                with st.container(horizontal=True):
+                    show_files(name)

@@ -17,7 +17,7 @@ LES = Path(sys.executable).with_name("les")
 CHROMIUM = os.environ.get("LES_CHROMIUM") or shutil.which("chromium")
 LAPTOP, PHONE = {"width": 1366, "height": 768}, {"width": 390, "height": 844}
 IDLE = "[data-testid=stApp][data-test-script-state=notRunning]"
-PATIENCE_MS = 120_000
+PATIENCE_MS = 90_000
 
 expect.set_options(timeout=PATIENCE_MS)
 

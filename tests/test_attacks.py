@@ -161,3 +161,9 @@ def test_freezing_a_classifier_keeps_its_answers(architecture, tiles, request):
         expected = network.eval()(pixels).softmax(1)
     frozen = Classifier(architecture, network, "0123456789", 32)
     np.testing.assert_allclose(frozen.probabilities(tiles[:4]), expected, atol=1e-4)
+
+
+@pytest.mark.parametrize("named", [{"detector": "cifar100"}, {"classifier": "cifar100-vgg"}])
+def test_a_data_set_s_models_go_together(named):
+    lab = Lab.for_image((32, 32), **named)
+    assert (lab.classifier.name, lab.detector.name) == ("cifar100-vgg", "cifar100")

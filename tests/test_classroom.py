@@ -1,3 +1,5 @@
+from unittest.mock import Mock
+
 import pytest
 from support import wait_until
 
@@ -86,3 +88,27 @@ def test_csv_cells_stay_text():
         "a=b",
         -1.5,
     ]
+
+
+def test_a_time_limit_stops_the_job():
+    dispatcher = Dispatcher()
+    run = Run.create(
+        Plan(data="photo-tiles", substitute="cifar10-resnet", recipe=preset("paper-sgd"))
+    )
+    dispatcher.submit(run.job, run.order().changed(seconds=0.5), "ada")
+    wait_until(lambda: not dispatcher.tickets)
+    assert "stops after 0.5 s" in dispatcher.status(run.job).error
+
+
+def test_uploads_are_dropped_once_their_tab_has_stayed_closed(monkeypatch):
+    from les_ui import private
+
+    stores = {name: {"uploads": [name]} for name in ("open", "closed", "back")}
+    monkeypatch.setattr(private, "_stores", stores)
+    active, gone_since = {"open"}, {}
+    runtime = Mock(is_active_session=active.__contains__)
+    private.sweep(runtime, gone_since, 0)
+    active.add("back")
+    private.sweep(runtime, gone_since, private.GRACE_SECONDS)
+    assert set(stores) == {"open", "back"}
+    runtime.clear_user_info_for_session.assert_called_once_with("closed")

@@ -23,7 +23,7 @@ def test_help_and_the_start_page_need_no_torch():
 def test_detect_scores_the_rest_after_a_bad_file(les, tile_folder, detector):
     (tile_folder / "00.png").write_bytes(b"")
     (tile_folder / "notes.txt").write_text("not an image")
-    status, output, _ = les("detect", tile_folder, "gone.png", "-k", 90, "--json")
+    status, output, _ = les("detect", tile_folder, "gone" * 99, "-k", 90, "--json")
     bad, first, *_, missing = rows = json.loads(output)
     assert (status, len(rows)) == (1, 81)
     assert set(bad) == set(missing) == {"path", "error"}
@@ -50,6 +50,15 @@ def test_calibrating_for_one_call_or_for_good(les, tile_folder):
     assert sum(row["adversarial"] for row in once) == 4
     assert "With 80 calibration images" in les("calibrate", tile_folder, "--name", "mine")[1]
     assert json.loads(les("detect", tile_folder, "--detector", "mine", "--json")[1]) == once
+
+
+def test_evaluate_says_when_test_images_set_the_threshold(les, tile_folder):
+    les("calibrate", tile_folder, "--name", "mine")
+    _, output, messages = les(
+        "evaluate", "--detector", "mine", "--data", tile_folder, "--attack", "noise"
+    )
+    assert "helped to set the threshold" in messages
+    assert "Cross-validated" not in output
 
 
 def test_train_then_evaluate(les, tmp_path):
@@ -144,6 +153,9 @@ def test_an_attacked_file_gives_the_same_reading_again(les, tile_folder, tmp_pat
         ("train --out OUT --attack adaptive --images 40", "needs a finished detector"),
         ("train --out EMPTY", "is a folder"),
         ("train-classifier --data photo-tiles --out OUT", "no labels"),
+        ("train --out OUT --attack gaussian --eps 2", "has no ε"),
+        ("train --out OUT --data ~Pictures/x", "is not a folder"),
+        ("evaluate --attack PGD --stress", "either"),
         ("detect EMPTY", "no images"),
         ("detect TILES -k 101", "0 to 100"),
         ("detect TILES --detector nope", "one of: cifar10"),

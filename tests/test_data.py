@@ -149,3 +149,10 @@ def test_a_failed_download_leaves_nothing(hub, home):
     assert "Could not download cifar10" in result.stderr
     assert "Traceback" not in result.stderr
     assert not list((home / "datasets").iterdir())
+
+
+def test_linked_folders_are_followed_once(tmp_path, tile_folder):
+    (outer := tmp_path / "outer").mkdir()
+    (outer / "link").symlink_to(tile_folder)
+    (outer / "loop").symlink_to(outer)
+    assert len(list(image_files([outer]))) == 80

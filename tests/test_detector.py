@@ -136,3 +136,14 @@ def test_onnx_gives_the_same_verdicts(detector, tiles):
     energies, flags = session.run(None, {"images": np.float32(tiles / 255)})
     np.testing.assert_allclose(energies, detector.energy(tiles), rtol=1e-3)
     assert flags.tolist() == detector.flags(tiles, 80).tolist()
+
+
+def test_a_hardened_threshold_allows_for_harmless_copies(tiles):
+    hardened = load_detector("cifar10-hardened")
+    changes = hardened.recipe.calibration_changes
+    for images in (tiles, torch.from_numpy(tiles) / 255):
+        energies = hardened.recalibrated(images).calibration
+        np.testing.assert_allclose(energies[::4], hardened.energy(tiles[::4]), rtol=1e-3)
+        np.testing.assert_allclose(
+            energies[1::4], hardened.energy(changes[0](tiles[1::4])), rtol=1e-3
+        )

@@ -2,7 +2,7 @@ import psutil
 import pytest
 from support import wait_until
 
-from les_core import LesError, load_detector, preset, train_detector
+from les_core import LesError, load_detector, train_detector
 from les_core.evaluation.results import Evaluation, evaluation_path
 from les_core.jobs.runs import Plan, Run
 
@@ -47,11 +47,6 @@ def test_one_stage_then_cancel(short_recipe):
     run.job.start(run.order())
     run.job.cancel()
     assert (run.job.status().state, len(run.stages())) == ("cancelled", 1)
-
-
-def test_a_time_limit_stops_the_job():
-    run = create(preset("paper-sgd"))
-    assert "stops after 1 s" in run_to_the_end(run, run.order().changed(seconds=1)).error
 
 
 def test_missing_data_is_refused_before_anything_is_written(home, short_recipe):

@@ -64,6 +64,7 @@ def test_studies_run_on_any_data(name, tmp_path, tile_folder):
     run(name, tmp_path, data=[str(tile_folder)])
     table = read_table(tmp_path / f"{name}.csv")
     assert set(table["data"]) == {"folder my tiles é"}
+    assert not {"accuracy", "error"} & set(table)
     assert all(study_figure(chart, table).data for chart in STUDIES[name].charts)
 
 

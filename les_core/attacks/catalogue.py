@@ -45,6 +45,8 @@ POPULATION = Control("population", "Population", 20, 5, 200, "Candidates in each
 CONFIDENCE = Control("confidence", "Margin", 0.1, 0.01, 20.0, "The logit lead to win by.")
 SIGMA = Control("sigma", "σ (in 1/255)", 25.5, 0.5, 80.0, "The noise's standard deviation.")
 
+STRENGTHS = (1, 2, 4, 8, 16)  # the values of ε that every sweep goes through
+
 ONE_STEP = "one gradient step"
 ITERATIVE = "iterative gradient"
 MINIMAL = "smallest change"
@@ -137,7 +139,7 @@ class Attack(Value):
 
     @classmethod
     def of(cls, name: str, *, target: int | None = None, **settings: float) -> Self:
-        return cls.checked(name=name, settings=settings, target=target)
+        return cls.checked(name=name.lower(), settings=settings, target=target)
 
     @model_validator(mode="before")
     @classmethod

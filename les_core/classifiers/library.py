@@ -8,7 +8,7 @@ from pydantic import Field
 
 from les_core.data.sources import data_label, native_size
 from les_core.errors import LesError
-from les_core.paths import home, numbered, shelf
+from les_core.paths import home, numbered, shelf, typed_path
 from les_core.progress import Progress
 from les_core.storage import Header, files_stamp, read_arrays
 
@@ -107,7 +107,7 @@ def classifier_names() -> list[str]:
 
 
 def find_classifier(name_or_file: str | Path) -> Path:
-    path = shelf("classifiers").get(str(name_or_file), Path(name_or_file).expanduser())
+    path = shelf("classifiers").get(str(name_or_file), typed_path(name_or_file))
     if not path.is_file():
         raise LesError(
             f"There is no classifier {str(name_or_file)!r}. "

@@ -1,6 +1,7 @@
 """Starting jobs: at once, or in a class one after another."""
 
 import logging
+import math
 import threading
 import time
 from contextlib import suppress
@@ -52,10 +53,17 @@ class Dispatcher:
                     if self.tickets.get(job.folder) is not ticket:
                         return
                     job.start(order)
+                deadline = time.monotonic() + (order.seconds or math.inf)
                 while job.status().state == "running":
+                    if time.monotonic() > deadline:
+                        job.cancel()
+                        raise LesError(
+                            f"In class, a job stops after {order.seconds:g} s. What it "
+                            "finished is kept: resume it, or ask for less."
+                        )
                     time.sleep(0.3)
         except (LesError, OSError) as error:
-            log.warning("A job could not start: %s", error)
+            log.warning("A job failed: %s", error)
             with suppress(LesError):
                 job.report(Status(state="failed", error=str(error)))
         finally:

@@ -43,7 +43,7 @@ def attack(
     """Attack images, and see whether the detector catches the results."""
     from les_core.attacks.catalogue import Attack
 
-    chosen = Attack.of(name.lower(), **attack_settings(settings, eps))
+    chosen = Attack.of(name, **attack_settings(settings, eps))
 
     from les_core.attacks.files import attack_each
 

@@ -51,11 +51,13 @@ def evaluate(
     from les_core.evaluation.evaluate import Bench
     from les_core.evaluation.metrics import check_k
     from les_core.evaluation.suites import CONDITIONS, conditions_for
-    from les_core.evaluation.uncertainty import describe_cross_validation
+    from les_core.evaluation.uncertainty import describe_false_alarms
     from les_core.storage import check_writable, write_atomically
     from les_core.tables import to_csv
 
     check_k(k)
+    if attack and stress:
+        raise LesError("Give either --attack or --stress.")
     if out:
         check_writable(out)
     attacks = [
@@ -82,7 +84,6 @@ def evaluate(
             clean = read_part(data, "calibration", loaded.size, progress=progress)
             loaded = loaded.recalibrated(clean.images, data_label(data))
         evaluation = bench.evaluate(loaded, conditions, progress)
-    trim_cache()
     table = evaluation.summary(k)
     if out and out.suffix.lower() == ".csv":
         write_atomically(out, to_csv(table))
@@ -93,10 +94,9 @@ def evaluate(
     else:
         shown = table[["attack", "box", *(key for key in SHOWN if key in table)]]
         print(shown.rename(columns=SHOWN).to_string(index=False, float_format="{:.3f}".format))
-        alarms = table["false_alarm_rate"][0]
-        print(f"False alarms at K = {k:g}: {alarms:.1%} of {len(bench.test):,} natural images.")
-        print(loaded.calibration_note or describe_cross_validation(evaluation.natural_energies, k))
-    if loaded.header.calibrated_on != data_label(data):
-        note(f"The threshold is from {loaded.header.calibrated_on}; --recalibrate renews it.")
+        print(describe_false_alarms(evaluation, loaded, k))
+    if loaded.header.calibrated_on == f"all of {data_label(data)}":
+        note("Warning: these test images helped to set the threshold. Add --recalibrate.")
+    trim_cache()
     if loaded.warning:
         note(f"Warning: {loaded.warning}")

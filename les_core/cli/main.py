@@ -44,3 +44,6 @@ def main() -> None:
     except LesError as error:
         note(f"Error: {error}")
         sys.exit(2)
+    except OSError as error:
+        note(f"Error: {error.filename or 'a file'}: {error.strerror}.")
+        sys.exit(2)

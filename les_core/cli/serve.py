@@ -24,20 +24,25 @@ def app(
         host, port = host or "0.0.0.0", port or DEFAULT_PORT
         _open_classroom(host, port)
 
+    from streamlit import net_util
     from streamlit.web import cli
 
     from les_core.paths import ROOT
 
     # Streamlit reads every other setting from .streamlit/config.toml beside app.py.
     settings = {"server.port": port, "server.address": host, "server.headless": not browser}
-    # Its own welcome would ask an outside service for this machine's public address.
-    settings["logger.hideWelcomeMessage"] = host is not None
+    # To greet, and to judge a foreign origin, Streamlit would ask the internet for our address.
+    net_util.get_external_ip = lambda: None  # type: ignore[assignment]
+    settings["logger.hideWelcomeMessage"] = classroom
     if host and not classroom:
         print(
             f"Serving on {host} with no code: whoever reaches it can read this machine's image "
             "folders."
         )
     flags = [f"--{key}={value}" for key, value in settings.items() if value]
+    if not host:
+        # Otherwise a web page could reach the app under a name of its own that points here.
+        flags += [f"--server.allowedHosts={name}" for name in ("localhost", "127.0.0.1")]
     cli.main(["run", str(ROOT / "app.py"), *flags], prog_name="streamlit")
 
 

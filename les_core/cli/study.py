@@ -33,6 +33,9 @@ def run(
     budget: Annotated[
         str, typer.Option(help="quick, or full for three seeds and a verdict.")
     ] = "quick",
+    substitute: Annotated[str | None, typer.Option(help="Makes the training attacks.")] = None,
+    attacker: Annotated[str | None, typer.Option(help="The black-box attacker's model.")] = None,
+    classifier: Annotated[str | None, typer.Option(help="The protected model.")] = None,
     jobs: Annotated[int | None, typer.Option(min=1, help="Local workers; 1 runs serially.")] = None,
     scheduler: Annotated[str | None, typer.Option(help="The address of a Dask scheduler.")] = None,
 ) -> None:
@@ -41,12 +44,14 @@ def run(
     from les_core.studies.runner import run_study
     from les_core.studies.study import judge
 
+    roles = {"substitute": substitute, "attacker": attacker, "classifier": classifier}
     with progress_bars() as progress:
         table = run_study(
             name,
             out,
             data=data or (),
             budget=budget,
+            models={role: model for role, model in roles.items() if model},
             jobs=jobs,
             scheduler=scheduler,
             progress=progress,

@@ -6,6 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from les_core.cli.console import Data, Seed, Settings, attack_settings, note, numbers, progress_bars
+from les_core.errors import LesError
 
 
 def _per_stage(what: str) -> Any:
@@ -55,6 +56,9 @@ def train(
         .with_stages(**{key: numbers(text, key) for key, text in columns.items() if text})
         .changed(**{key: value for key, value in changes.items() if value is not None})
     )
+
+    if eps and not chosen.attack.kind.has_eps:
+        raise LesError(f"{chosen.attack.kind.title} has no ε. Use --set for its controls.")
 
     from les_core.classifiers.library import default_roles, input_size
     from les_core.detector.pipeline import estimate_seconds, train_detector

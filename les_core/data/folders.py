@@ -32,13 +32,23 @@ _last_read: dict[tuple[int, str], tuple[list[Path], np.ndarray]] = {}
 def image_files(paths: Iterable[Path]) -> Iterator[Path]:
     """The files named, and the images under the folders named, in a stable order."""
     for path in paths:
-        if not path.is_dir():
+        # Unlike Path.is_dir, this answers no for a path that cannot be looked at.
+        if not os.path.isdir(path):  # noqa: PTH112
             yield path
             continue
-        for parent, folders, names in os.walk(path):
+        visited = set()
+        for parent, folders, names in os.walk(path, onerror=_note_skipped, followlinks=True):
+            if (real := os.path.realpath(parent)) in visited:
+                folders.clear()
+                continue
+            visited.add(real)
             folders[:] = sorted(name for name in folders if not name.startswith("."))
             files = (Path(parent, name) for name in sorted(names) if not name.startswith("."))
             yield from filter(_is_meant_as_image, files)
+
+
+def _note_skipped(error: OSError) -> None:
+    log.warning("Skipped %s: %s.", error.filename, error.strerror)
 
 
 def listed_images(paths: Iterable[str | Path]) -> list[str]:

@@ -1,6 +1,7 @@
 """CIFAR-10, CIFAR-100 and Tiny ImageNet, in the Hugging Face hub's Parquet layout."""
 
 import json
+import shutil
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
@@ -84,7 +85,10 @@ class PublicSet:
             listed = HfApi().list_repo_tree(self.repo, self.repo_folder, repo_type="dataset")
             names = [entry.path for entry in listed if entry.path.endswith(".parquet")]
             data_dir().mkdir(parents=True, exist_ok=True)
-            with tempfile.TemporaryDirectory(prefix=".download-", dir=data_dir()) as draft:
+            prefix = f".{self.name}.download-"
+            for cancelled in data_dir().glob(f"{prefix}*"):
+                shutil.rmtree(cancelled)
+            with tempfile.TemporaryDirectory(prefix=prefix, dir=data_dir()) as draft:
                 for number, name in enumerate(names, 1):
                     task = f"Downloading {self.name}, file {number} of {len(names)}"
                     hub.fetch(self.repo, name, task, progress, repo_type="dataset", local_dir=draft)

@@ -7,6 +7,7 @@ from les_core.data.folders import image_files, read_folder_part
 from les_core.data.public import PUBLIC_SETS
 from les_core.data.tiles import bundled_photos, cut_tiles
 from les_core.errors import LesError
+from les_core.paths import typed_path
 from les_core.progress import Progress, silent
 from les_core.storage import files_stamp
 
@@ -55,7 +56,7 @@ def data_label(data: str) -> str:
 
 
 def _folder(data: str) -> Path:
-    folder = Path(data).expanduser()
+    folder = typed_path(data)
     if not (data.strip() and folder.is_dir()):
         raise LesError(f"{data!r} is not a folder, nor one of: {', '.join(DATA_NAMES)}.")
     return folder

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from les_core.detector.detector import Detector
 from les_core.errors import LesError
-from les_core.paths import home, numbered, shelf
+from les_core.paths import home, numbered, shelf, typed_path
 
 BUNDLED_BY_SIZE = {32: "cifar10", 64: "tiny-imagenet", 224: "photo"}
 
@@ -16,7 +16,7 @@ def detector_names() -> list[str]:
 
 def find_detector(name_or_file: str | Path) -> Path:
     named = shelf("detectors").get(name_or_file) if isinstance(name_or_file, str) else None
-    path = named or Path(name_or_file).expanduser()
+    path = named or typed_path(name_or_file)
     if not path.is_file():
         raise LesError(
             f"There is no detector {str(name_or_file)!r}. "

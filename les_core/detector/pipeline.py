@@ -106,6 +106,7 @@ def estimate_seconds(recipe: Recipe, size: int) -> float:
                 Pairs(noise, noise[:, :1], torch.ones(8)),
                 stages,
                 lambda *_: ticks.append(time.monotonic()),
+                snapshot_count=2,
             )
         )
     step_seconds = np.median(np.diff(np.reshape(ticks, (-1, timed_steps))), axis=1)

@@ -49,7 +49,7 @@ class Failure:
 def recalibrate(detector: Detector, folder: Path, progress: Progress = silent) -> Detector:
     """A threshold from a folder of clean images, brought to the detector's size."""
     _, images = read_files(_clean_files(folder), detector.size, progress)
-    return detector.recalibrated(images, f"folder {folder.resolve().name}")
+    return detector.recalibrated(images, f"all of folder {folder.resolve().name}")
 
 
 def detector_for_folder(folder: Path) -> str:

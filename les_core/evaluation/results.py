@@ -70,11 +70,6 @@ class Evaluation(Measured):
         """Equal for equal content."""
         return self.header.pack(fingerprint([self.calibration, self.energies, self.predictions]))
 
-    @property
-    def natural_energies(self) -> np.ndarray:
-        """Of every natural image that the network was not trained on: calibration and test."""
-        return np.concatenate([self.calibration, self.energies[0, :, -1]])
-
     def threshold(self, k: float = DEFAULT_K) -> float:
         return float(percentile_threshold(self.calibration, k))
 

@@ -2,11 +2,10 @@
 
 from collections.abc import Sequence
 
-from les_core.attacks.catalogue import NOISE, Attack
+from les_core.attacks.catalogue import NOISE, STRENGTHS, Attack
 from les_core.changes import Change
 from les_core.evaluation.results import Box, Condition, Suite
 
-STRENGTHS = (1, 2, 4, 8, 16)
 STANDARD_ATTACKS = (
     *(Attack.of("pgd", eps=eps) for eps in STRENGTHS),
     Attack.of("fgsm"),
@@ -25,8 +24,11 @@ def conditions_for(
     )
 
 
-def _pgd(eps: int, change: Change | None = None) -> Condition:
-    return Condition(attack=Attack.of("pgd", eps=eps), box="black", change=change)
+def pgd(*epsilons: int, change: Change | None = None) -> tuple[Condition, ...]:
+    """In black box."""
+    return tuple(
+        Condition(attack=Attack.of("pgd", eps=eps), box="black", change=change) for eps in epsilons
+    )
 
 
 _JPEG = [Change(name="jpeg", amount=quality) for quality in (95, 75)]
@@ -41,8 +43,8 @@ _HARMLESS = [
 CONDITIONS: dict[Suite, tuple[Condition, ...]] = {
     "standard": conditions_for(STANDARD_ATTACKS),
     "stress": (
-        *(_pgd(eps) for eps in (1, 2, 4, 8)),
-        *(_pgd(8, change) for change in _JPEG),
+        *pgd(1, 2, 4, 8),
+        *(pgd(8, change=change)[0] for change in _JPEG),
         Condition(attack=Attack.of("adaptive"), box="white"),
         *(Condition(change=change) for change in _HARMLESS),
     ),

@@ -3,7 +3,9 @@
 import numpy as np
 from scipy.special import betaincinv
 
+from les_core.detector.detector import Detector
 from les_core.evaluation.metrics import percentile_threshold
+from les_core.evaluation.results import Evaluation
 
 TAIL = 0.025
 FOLDS = 5
@@ -44,11 +46,22 @@ def cross_validated_alarms(natural: np.ndarray, k: float) -> int:
     )
 
 
-def describe_cross_validation(natural: np.ndarray, k: float) -> str:
-    alarms = cross_validated_alarms(natural, k)
-    low, high = rate_interval(alarms, len(natural))
+def describe_false_alarms(evaluation: Evaluation, detector: Detector, k: float) -> str:
+    header, test = evaluation.header, evaluation.energies[0, :, -1].astype(np.float64)
+    measured = _with_interval(int((test > evaluation.threshold(k)).sum()), len(test))
+    text = f"False alarms at K = {k:g}: {measured} on {len(test):,} test images of {header.data}."
+    if header.calibrated_on != header.data:
+        return f"{text} The threshold is from {header.calibrated_on}."
+    if detector.calibration_note:
+        return f"{text} {detector.calibration_note}"
+    unseen = np.concatenate([evaluation.calibration, test])
+    folded = _with_interval(cross_validated_alarms(unseen, k), len(unseen))
     return (
-        f"Cross-validated in {FOLDS} folds over {len(natural):,} images that it was not trained "
-        f"on, the false-alarm rate at K = {k:g} is {alarms / len(natural):.1%} (95% interval "
-        f"{low:.1%} to {high:.1%})."
+        f"{text} Cross-validated in {FOLDS} folds over all {len(unseen):,} images that it was not "
+        f"trained on: {folded}."
     )
+
+
+def _with_interval(hits: int, total: int) -> str:
+    low, high = rate_interval(hits, total)
+    return f"{hits / total:.1%} (95% interval {low:.1%} to {high:.1%})"

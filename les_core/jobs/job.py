@@ -35,7 +35,7 @@ class Order(Value):
     module: str
     arguments: dict[str, Any]
     home: Path = Field(default_factory=home)
-    seconds: float | None = None  # it is stopped after so long
+    seconds: float | None = None  # a class's dispatcher stops it after so long
 
 
 @dataclass(frozen=True)

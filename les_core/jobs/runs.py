@@ -10,7 +10,7 @@ from les_core.data.sources import check_data
 from les_core.detector.library import check_new_name, free_name, saved_path
 from les_core.detector.recipe import Recipe, Stage
 from les_core.detector.trace import Trace, TrainedStage, layer_arrays, layers_from_arrays
-from les_core.evaluation.results import SUITES, evaluation_path
+from les_core.evaluation.results import SUITES, Suite, evaluation_path
 from les_core.jobs.job import Job, Order, Status
 from les_core.paths import home
 from les_core.storage import Header, pack_arrays, read_arrays, write_atomically
@@ -59,6 +59,14 @@ class Run:
     def job(self) -> Job:
         return Job(self.folder)
 
+    def evaluation_job(self, suite: Suite) -> Job:
+        """Inside the run's folder, so that it is deleted with it."""
+        return Job(self.folder / f"evaluating {suite}")
+
+    @property
+    def jobs(self) -> list[Job]:
+        return [self.job, *map(self.evaluation_job, SUITES)]
+
     @property
     def plan(self) -> Plan:
         path = self.folder / "plan.json"
@@ -98,7 +106,8 @@ class Run:
 
     def delete(self) -> None:
         """With its detector and evaluations. An imported detector has no more than those."""
-        self.job.cancel()
+        for job in self.jobs:
+            job.cancel()
         saved_path(self.name).unlink(missing_ok=True)
         for suite in SUITES:
             evaluation_path(self.name, suite, home()).unlink(missing_ok=True)

@@ -6,5 +6,9 @@ from les_core.progress import Progress
 from les_core.studies.runner import run_study
 
 
-def work(folder: Path, progress: Progress, name: str, data: str, jobs: int | None) -> None:
-    run_study(name, folder, data=[data], budget="quick", jobs=jobs, progress=progress)
+def work(
+    folder: Path, progress: Progress, name: str, data: str, models: dict[str, str], jobs: int | None
+) -> None:
+    run_study(
+        name, folder, data=[data], budget="quick", models=models, jobs=jobs, progress=progress
+    )

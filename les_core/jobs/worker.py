@@ -16,20 +16,13 @@ REPORT_SECONDS = 0.25
 class Reporter:
     """Writes progress a few times a second, with the time that the task has left."""
 
-    def __init__(self, job: Job, seconds: float | None) -> None:
+    def __init__(self, job: Job) -> None:
         self.job = job
-        self.seconds = seconds
-        self.started = time.monotonic()
         self.task = ""
         self.began = self.reported = self.first_fraction = 0.0
 
     def __call__(self, task: str, done: int, total: int) -> None:
         now, fraction = time.monotonic(), min(1, done / max(total, 1))
-        if self.seconds and now - self.started > self.seconds:
-            raise LesError(
-                f"In class, a job stops after {self.seconds:g} s. What it finished is kept: "
-                "resume it, or ask for fewer steps."
-            )
         if task != self.task:
             self.task, self.began, self.first_fraction = task, now, fraction
         elif now - self.reported < REPORT_SECONDS:
@@ -46,7 +39,7 @@ def main(folder: str, order_text: str) -> None:
         os.nice(10)  # In a class, everyone's pages go before one student's job.
     try:
         work = importlib.import_module(f"les_core.jobs.{order.module}").work
-        work(job.folder, Reporter(job, order.seconds), **order.arguments)
+        work(job.folder, Reporter(job), **order.arguments)
         job.report(Status())
     except LesError as error:
         job.report(Status(state="failed", error=str(error)))

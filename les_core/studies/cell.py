@@ -1,14 +1,14 @@
 """The unit of work in a study: one detector, trained and then measured."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
-from les_core.attacks.catalogue import Attack
-from les_core.classifiers.library import default_roles
+from les_core.classifiers.library import Roles, default_roles
 from les_core.detector.presets import preset
 from les_core.detector.recipe import Recipe
 from les_core.evaluation.metrics import DEFAULT_K
 from les_core.evaluation.results import Condition
+from les_core.evaluation.suites import pgd
 from les_core.storage import Value
 
 Subject = Literal["les", "untrained", "classifier", "pca", "fourier", "cnn"]
@@ -31,10 +31,6 @@ class Cell(Value):
     extra: Literal["none", "layers", "cost"] = "none"
 
 
-def pgd(*epsilons: int) -> tuple[Condition, ...]:
-    return tuple(Condition(attack=Attack.of("pgd", eps=eps), box="black") for eps in epsilons)
-
-
 @dataclass(frozen=True)
 class Budget:
     name: str
@@ -43,6 +39,10 @@ class Budget:
     calibration_images: int
     most_pairs: int
     step_share: float
+    models: dict[str, str] = field(default_factory=dict)  # roles that the user has filled
+
+    def roles(self, data: str) -> Roles:
+        return replace(default_roles(data), **self.models)
 
     def cells(
         self, data: str, variant: str, recipe: Recipe | None = None, **settings: Any
@@ -50,7 +50,7 @@ class Budget:
         """One for each seed, in the paper's setting unless told otherwise."""
         recipe = recipe or preset("paper")
         recipe = recipe.with_stages(steps=[round(s.steps * self.step_share) for s in recipe.stages])
-        trained_on, roles = settings.pop("trained_on", data), default_roles(data)
+        trained_on, roles = settings.pop("trained_on", data), self.roles(data)
         share = settings.pop("train_share", None)
         pairs = self.most_pairs if share else min(recipe.images, self.most_pairs)
         usual = {
@@ -58,7 +58,7 @@ class Budget:
             "data": data,
             "trained_on": trained_on,
             "train_share": share,
-            "substitute": default_roles(trained_on).substitute,
+            "substitute": self.roles(trained_on).substitute,
             "attacker": roles.attacker,
             "classifier": roles.classifier,
             "conditions": pgd(2, 4, 8),

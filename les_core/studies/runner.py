@@ -1,8 +1,9 @@
 """The one runner: cells go out through joblib, and each is kept as soon as it comes back."""
 
-from collections.abc import Iterator, Sequence
-from concurrent.futures import CancelledError
+from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import BrokenExecutor, CancelledError
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,7 @@ from les_core.cache import cache_folder, cache_path, trim_cache
 from les_core.classifiers.library import classifier_stamp
 from les_core.data.sources import check_data, data_stamp
 from les_core.errors import LesError
+from les_core.evaluation.results import UNLABELLED_NAMES
 from les_core.progress import Progress, silent
 from les_core.storage import Header, check_writable, versions, write_atomically
 from les_core.studies.cell import BUDGETS, Cell
@@ -37,18 +39,25 @@ def run_study(
     *,
     data: Sequence[str] = (),
     budget: str = "quick",
+    models: Mapping[str, str] | None = None,
     jobs: int | None = None,
     scheduler: str | None = None,
     progress: Progress = silent,
 ) -> pd.DataFrame:
-    """Writes <out>/<name>.csv, with one row a measurement, and returns that table."""
+    """Writes <out>/<name>.csv, with one row a measurement, and returns that table.
+
+    `models` may name a classifier for the roles "substitute", "attacker" and "classifier".
+    """
     study = find_study(name)
     if budget not in BUDGETS:
         raise LesError(f"There is no budget {budget!r}. Use {' or '.join(BUDGETS)}.")
     destination = Path(out, f"{name}.csv")
     check_writable(destination)
     usual = study.data if budget == "full" else study.data[: study.quick_data_sets]
-    cells = study.cells(list(dict.fromkeys(map(check_data, data or usual))), BUDGETS[budget])
+    cells = study.cells(
+        list(dict.fromkeys(map(check_data, data or usual))),
+        replace(BUDGETS[budget], models=dict(models or {})),
+    )
     paths = [_cell_path(cell) for cell in cells]
     missing = [index for index, path in enumerate(paths) if not path.exists()]
     task = f"Study {name}"
@@ -60,13 +69,17 @@ def run_study(
             write_atomically(paths[index], FinishedCell(rows=rows).pack().encode())
             progress(task, done, len(cells))
     table = pd.DataFrame(
-        {"study": name, "budget": budget} | row | {"format": TABLE_FORMAT}
+        {"study": name, "budget": budget} | _rightly_named(row) | {"format": TABLE_FORMAT}
         for path in paths
         for row in FinishedCell.unpack(path.read_bytes(), path).rows
     ).round(5)
     write_atomically(destination, to_csv(table))
     trim_cache()
     return table
+
+
+def _rightly_named(row: dict[str, Any]) -> dict[str, Any]:
+    return row if row["labelled"] else {UNLABELLED_NAMES.get(key, key): row[key] for key in row}
 
 
 def _measure(index: int, cell: Cell) -> tuple[int, list[dict[str, Any]]]:
@@ -84,8 +97,14 @@ def _cell_path(cell: Cell) -> Path:
 @contextmanager
 def _workers(jobs: int | None, scheduler: str | None) -> Iterator[None]:
     if scheduler is None:
-        with parallel_config(n_jobs=jobs or min(cpu_count(), MAX_LOCAL_WORKERS)):
-            yield
+        try:
+            with parallel_config(n_jobs=jobs or min(cpu_count(), MAX_LOCAL_WORKERS)):
+                yield
+        except BrokenExecutor as error:
+            raise LesError(
+                "A worker was killed, perhaps for memory. Run again with --jobs 1; finished "
+                "cells are kept."
+            ) from error
         return
     try:
         from distributed import Client, KilledWorker

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
+from les_core.evaluation.results import UNLABELLED_NAMES
 from les_core.studies.cell import Budget, Cell
 
 if TYPE_CHECKING:
@@ -61,6 +62,10 @@ def judge(study: Study, table: "DataFrame") -> Verdict:
 
 def rows(table: "DataFrame", **wanted: Any) -> "DataFrame":
     """The rows whose columns have these values, or one of a list of values."""
+    # Unlabelled data has these figures under other names.
+    for usual, other in UNLABELLED_NAMES.items():
+        if other in table:
+            table = table.assign(**{usual: table[other].fillna(table.get(usual, table[other]))})
     for column, value in wanted.items():
         table = table[table[column].isin(value if isinstance(value, list) else [value])]
     return table

@@ -4,8 +4,8 @@ from typing import TYPE_CHECKING
 
 import streamlit as st
 
-from les_core.attacks.catalogue import CATALOGUE, Attack
-from les_ui import loaders, work
+from les_core.attacks.catalogue import CATALOGUE, STRENGTHS, Attack
+from les_ui import loaders, private
 from les_ui.attack_controls import attack_title, control_widget, setting_widgets
 from les_ui.choices import choose, k_slider
 from les_ui.figures.attacks import sweep_figures
@@ -17,7 +17,6 @@ from les_ui.shell import plain, showing_errors
 if TYPE_CHECKING:
     from les_core.lab import Lab
 
-SWEEP = (1, 2, 4, 8, 16)
 GAINS = (1, 2, 5, 10, 20, 50, 100)
 
 
@@ -69,14 +68,12 @@ def _show(
     subject: Subject, lab: "Lab", attack: Attack, pressed: bool, k: float, gain: float
 ) -> None:
     key = memory.setting_key(subject, lab)
-    if work.was_cancelled():
-        st.toast("Cancelled.")
     is_example = subject.key == f"photo {EXAMPLE}" and attack == Attack.of("pgd")
-    if pressed or (is_example and "shown" not in st.session_state):
+    if pressed or (is_example and "shown" not in private.store()):
         # Set first, so that a cancelled example is not started again.
-        st.session_state.shown = (None, None)
-        st.session_state.shown = (key, memory.attacked(subject, lab, attack, k))
-    shown_key, result = st.session_state.get("shown", (None, None))
+        private.store()["shown"] = (None, None)
+        private.store()["shown"] = (key, memory.attacked(subject, lab, attack, k))
+    shown_key, result = private.store().get("shown", (None, None))
     fitted, threshold = subject.fitted(lab.classifier.size), lab.detector.threshold(k)
     if lab.detector.warning:
         st.warning(lab.detector.warning)
@@ -101,12 +98,12 @@ def _show(
 
 def _sweep(subject: Subject, lab: "Lab", attack: Attack, k: float) -> None:
     key = (memory.setting_key(subject, lab), attack.with_eps(1).model_dump_json())
-    if st.button(f"Sweep ε from {SWEEP[0]} to {SWEEP[-1]}"):
-        st.session_state.swept = (
+    if st.button(f"Sweep ε from {STRENGTHS[0]} to {STRENGTHS[-1]}"):
+        private.store()["swept"] = (
             key,
-            [memory.attacked(subject, lab, attack.with_eps(eps), k) for eps in SWEEP],
+            [memory.attacked(subject, lab, attack.with_eps(eps), k) for eps in STRENGTHS],
         )
-    swept_key, results = st.session_state.get("swept", (None, None))
+    swept_key, results = private.store().get("swept", (None, None))
     if swept_key == key:
         figures = sweep_figures(results, lab.detector.threshold(k))
         for index, (column, figure) in enumerate(zip(st.columns(2), figures, strict=True)):
@@ -119,12 +116,9 @@ def _sweep(subject: Subject, lab: "Lab", attack: Attack, k: float) -> None:
 
 
 def _show_reliability(lab: "Lab", k: float) -> None:
-    from les_core.evaluation.uncertainty import describe_cross_validation, describe_uncertainty
+    from les_core.evaluation.uncertainty import describe_false_alarms, describe_uncertainty
 
-    evaluation = loaders.evaluation(lab.detector)
-    if note := lab.detector.calibration_note:
-        st.caption(note)
-    elif evaluation:
-        st.caption(describe_cross_validation(evaluation.natural_energies, k))
+    if evaluation := loaders.evaluation(lab.detector):
+        st.caption(plain(describe_false_alarms(evaluation, lab.detector, k)))
     else:
         st.caption(describe_uncertainty(len(lab.detector.calibration), k))

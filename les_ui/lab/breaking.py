@@ -8,7 +8,6 @@ import streamlit as st
 from les_core.attacks.catalogue import CATALOGUE, EPS, Attack
 from les_core.changes import CHANGES, Change
 from les_core.evaluation.spectra import frequency_response, power_spectrum
-from les_ui import work
 from les_ui.attack_controls import control_widget
 from les_ui.choices import choose, k_slider
 from les_ui.figures.attacks import path_figure
@@ -38,7 +37,7 @@ def knowing_mode() -> None:
         eps = control_widget(EPS, "break-eps", slider=True)
         models, k = select_models(), k_slider()
     with view, showing_errors():
-        if subject and _may_start():
+        if subject:
             show_adaptive(subject, open_lab(subject, models), eps, k)
 
 
@@ -104,7 +103,7 @@ def changes_mode() -> None:
             eps = control_widget(EPS, "break-eps")
         models, k = select_models(), k_slider()
     with view, showing_errors():
-        if subject and _may_start():
+        if subject:
             show_changed(subject, open_lab(subject, models), Attack.of(attack, eps=eps), change, k)
 
 
@@ -132,14 +131,6 @@ def show_changed(subject: Subject, lab: "Lab", attack: Attack, change: Change, k
         "attack and leaves the wrong label (try a lower JPEG quality), and for one that gets the "
         "clean image flagged (try noise)."
     )
-
-
-def _may_start() -> bool:
-    """These views attack as soon as they are drawn, so a cancel has to stop them once."""
-    if work.was_cancelled():
-        st.button("Cancelled. Try again")
-        return False
-    return True
 
 
 def _spectrum_picture(power: np.ndarray) -> np.ndarray:

@@ -7,6 +7,7 @@ import streamlit as st
 
 from les_core.detector.detector import MIN_CALIBRATION_IMAGES, Detector
 from les_core.detector.library import default_detector, save_as
+from les_core.errors import LesError
 from les_core.evaluation.uncertainty import describe_uncertainty, false_alarm_range
 from les_ui import loaders, uploads, visitor
 from les_ui.choices import k_slider, remember
@@ -20,14 +21,13 @@ from les_ui.tables import csv_button, show_table
 from les_ui.uploads import Upload
 
 
-def _controls(label: str) -> tuple[list[Upload], str | None, float]:
-    held = uploads.image_uploader(label)
-    uploads.remove_button()
+def _controls(label: str, purpose: str = "") -> tuple[list[Upload], str | None, float]:
+    held = uploads.image_uploader(label, purpose)
     return held, select_detector(), k_slider()
 
 
 def _detector_for(upload: Upload, name: str | None) -> Detector:
-    return loaders.detector(name or default_detector(upload.fitted().original_size))
+    return loaders.detector(name or default_detector(upload.size))
 
 
 def check_mode() -> None:
@@ -72,7 +72,7 @@ def _checked(upload: Upload, detector: Detector, k: float) -> dict[str, object]:
 def calibrate_mode() -> None:
     controls, view = st.columns([1, 2.6], gap="large")
     with controls:
-        held, name, k = _controls("Clean images like those you will check")
+        held, name, k = _controls("Clean images like those you will check", "calibration")
     with view, showing_errors():
         st.markdown(
             "A threshold holds only for images like those that it was taken from. Give at least "
@@ -84,6 +84,10 @@ def calibrate_mode() -> None:
             show(_uncertainty_figure(k, len(held)), "uncertainty")
         if not held:
             return
+        if not name and len({default_detector(upload.size) for upload in held}) > 1:
+            raise LesError(
+                "These are both 32-pixel images and photos. Choose a detector, or give one kind."
+            )
         old = _detector_for(held[0], name)
         images = np.unique(np.stack([upload.fitted(old.size).pixels for upload in held]), axis=0)
         new = old.recalibrated(images, "your uploads")

@@ -5,7 +5,7 @@ from html import escape
 import pandas as pd
 import streamlit as st
 
-from les_core.detector.library import detector_names, own_detector_names
+from les_core.detector.library import own_detector_names
 from les_core.evaluation.results import Evaluation
 from les_ui import loaders
 from les_ui.choices import k_slider
@@ -29,7 +29,7 @@ def matrix_mode() -> None:
     )
     with control:
         k = k_slider()
-    table = matrix_table(detector_names(), k)
+    table = matrix_table(k)
     show_matrix(table)
     csv_button("CSV", table, "matrix.csv")
     if own := own_detector_names():
@@ -38,8 +38,10 @@ def matrix_mode() -> None:
             offer_evaluation(loaders.detector(st.selectbox("Detector", own, width=300)), "stress")
 
 
-def matrix_table(names: list[str], k: float) -> pd.DataFrame:
-    evaluations = {name: loaders.evaluation(loaders.detector(name), "stress") for name in names}
+def matrix_table(k: float) -> pd.DataFrame:
+    evaluations = {
+        each.name: loaders.evaluation(each, "stress") for each in loaders.readable_detectors()
+    }
     return pd.DataFrame(
         {"detector": name, "data": found.header.data, "images": len(found.labels), "k": k} | cell
         for name, found in evaluations.items()

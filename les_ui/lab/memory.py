@@ -4,12 +4,11 @@ import threading
 from collections.abc import Callable, Hashable
 from typing import TYPE_CHECKING, Any, TypeVar
 
-import streamlit as st
 from cachetools import LRUCache
 
 from les_core.attacks.catalogue import DETECTOR_AWARE, Attack
 from les_core.progress import Progress
-from les_ui import work
+from les_ui import private, work
 from les_ui.lab.subject import Subject
 
 if TYPE_CHECKING:
@@ -35,9 +34,7 @@ def setting_key(subject: Subject, lab: "Lab") -> Hashable:
 
 def kept(subject: Subject, key: Hashable, compute: Callable[[Progress], Result]) -> Result:
     store = (
-        st.session_state.setdefault("results", LRUCache(OWN_RESULTS))
-        if subject.private
-        else _shared
+        private.store().setdefault("results", LRUCache(OWN_RESULTS)) if subject.private else _shared
     )
 
     def known() -> Any:

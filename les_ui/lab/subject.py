@@ -5,14 +5,15 @@ from functools import lru_cache
 from typing import TYPE_CHECKING
 
 import streamlit as st
+from PIL.Image import Image
 
 from les_core.classifiers.library import PRETRAINED, classifier_names
-from les_core.data.decode import Fitted, fit, from_pixels
+from les_core.data.decode import Fitted, fit, from_pixels, read_image
 from les_core.data.public import PUBLIC_SETS
 from les_core.data.tiles import bundled_photos
-from les_core.detector.library import detector_names
+from les_core.detector.library import default_detector, detector_names
 from les_core.errors import DownloadError
-from les_ui import loaders, uploads, work
+from les_ui import loaders, private, uploads, work
 from les_ui.choices import choose
 from les_ui.shell import plain
 from les_ui.uploads import Upload
@@ -30,20 +31,21 @@ OFFLINE_CLASSIFIER = "cifar10-vgg"
 class Subject:
     key: str
     name: str
-    source: Upload | Fitted
+    source: Upload | Image
+    detector: str | None = None  # the one that suits it, where its size does not tell
 
     @property
     def private(self) -> bool:
-        return self.key.startswith("upload")
+        return isinstance(self.source, Upload)
 
     @property
     def size(self) -> tuple[int, int]:
-        return self.fitted(32).original_size
+        return self.source.size
 
     def fitted(self, size: int) -> Fitted:
         if isinstance(self.source, Upload):
             return self.source.fitted(size)
-        return fit(from_pixels(self.source.pixels), size)
+        return fit(self.source, size)
 
 
 def select_subject() -> Subject | None:
@@ -61,21 +63,20 @@ def select_subject() -> Subject | None:
     if source == "Upload":
         return _uploaded()
     if source == "Camera":
+        private.store()  # so that the visit's end is noticed, and the picture dropped
         shot = st.camera_input("Take a picture", label_visibility="collapsed")
         if shot is None:
             st.caption("Browsers allow the camera only on localhost or over HTTPS.")
             return None
         return Subject(
-            f"upload {shot.file_id}", "camera", Upload("The camera's picture", shot.getvalue())
+            f"upload {shot.file_id}", "camera", Upload.of("The camera's picture", shot.getvalue())
         )
     if source == "Data set":
         left, right = st.columns([3, 2])
         data = left.selectbox("Data set", at_hand)
-        part = loaders.test_images(data, PUBLIC_SETS[data].size, BROWSED_IMAGES)
+        part, _ = loaders.test_images(data, PUBLIC_SETS[data].size, BROWSED_IMAGES)
         row = right.number_input("Test image", 1, len(part), 1) - 1
-        return Subject(
-            f"{data} {row}", f"{data}-{row + 1}", Fitted(part.images[row], part.images.shape[2:])
-        )
+        return Subject(f"{data} {row}", f"{data}-{row + 1}", from_pixels(part.images[row]), data)
     names = [path.stem for path in bundled_photos()]
     name = st.selectbox(
         "Photo",
@@ -91,7 +92,7 @@ def select_subject() -> Subject | None:
 @lru_cache(maxsize=32)
 def bundled_subject(name: str = EXAMPLE) -> Subject:
     path = next(path for path in bundled_photos() if path.stem == name)
-    return Subject(f"photo {name}", name, Upload(path.name, path.read_bytes()))
+    return Subject(f"photo {name}", name, read_image(path))
 
 
 def _uploaded() -> Subject | None:
@@ -101,7 +102,6 @@ def _uploaded() -> Subject | None:
     key = next(iter(held))
     if len(held) > 1:
         key = st.selectbox("Which one", list(held), format_func=lambda key: held[key].name)
-    uploads.remove_button()
     return Subject(f"upload {key}", held[key].name, held[key])
 
 
@@ -142,10 +142,17 @@ def select_models() -> dict[str, str | None]:
 
 def open_lab(subject: Subject, models: dict[str, str | None]) -> "Lab":
     """Without the network, the bundled CIFAR-10 models serve instead."""
+    if work.was_cancelled():
+        # Some views start work as soon as they are drawn, so stop once.
+        st.info("Cancelled.")
+        st.button("Go on")
+        st.stop()
+    if not any(models.values()):
+        models = {"detector": subject.detector}
     with st.spinner("Loading the models…"):
         from les_core.lab import Lab
 
-    wanted = (subject.size[0] > 32 or subject.size[1] > 32, *models.values())
+    wanted = (default_detector(subject.size), *models.values())
     unreachable = st.session_state.setdefault("unreachable", set())
     if wanted not in unreachable:
         try:

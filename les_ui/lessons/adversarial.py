@@ -1,6 +1,6 @@
 import streamlit as st
 
-from les_core.attacks.catalogue import Attack
+from les_core.attacks.catalogue import STRENGTHS, Attack
 from les_ui.lab import memory
 from les_ui.lab.result_view import show_images
 from les_ui.lab.subject import bundled_subject, open_lab
@@ -25,7 +25,7 @@ def explore() -> None:
         required=True,
         format_func=names.__getitem__,
     )
-    eps = right.select_slider("ε (in 1/255)", (1, 2, 4, 8, 16), 4)
+    eps = right.select_slider("ε (in 1/255)", STRENGTHS, 4)
     subject = bundled_subject()
     result = memory.attacked(subject, open_lab(subject, {}), Attack.of(name or "pgd", eps=eps), 95)
     show_images(result, 10)

@@ -1,5 +1,6 @@
 import streamlit as st
 
+from les_core.attacks.catalogue import STRENGTHS
 from les_ui.lab.breaking import show_adaptive
 from les_ui.lab.subject import bundled_subject, open_lab
 from les_ui.lessons.lesson import BANDS, Lesson, band, bundled_evaluation
@@ -20,7 +21,7 @@ def answer() -> tuple[str, str]:
 
 
 def explore() -> None:
-    eps = st.select_slider("Try it on a photo: ε (in 1/255)", (1, 2, 4, 8, 16), 8)
+    eps = st.select_slider("Try it on a photo: ε (in 1/255)", STRENGTHS, 8)
     subject = bundled_subject()
     show_adaptive(subject, open_lab(subject, {}), eps, 95, height=270)
 

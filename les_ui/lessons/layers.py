@@ -1,6 +1,7 @@
 import numpy as np
 import streamlit as st
 
+from les_core.attacks.catalogue import STRENGTHS
 from les_ui import loaders
 from les_ui.energy_view import show_layers
 from les_ui.lessons.lesson import Lesson, bundled_evaluation
@@ -23,9 +24,7 @@ def answer() -> tuple[str, str]:
 
 def explore() -> None:
     evaluation = bundled_evaluation()
-    name = st.select_slider(
-        "Try another strength", [f"PGD{eps}" for eps in (1, 2, 4, 8, 16)], "PGD2"
-    )
+    name = st.select_slider("Try another strength", [f"PGD{eps}" for eps in STRENGTHS], "PGD2")
     show_layers(
         loaders.detector("cifar10"),
         evaluation.trials("black")[name],

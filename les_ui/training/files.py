@@ -14,6 +14,7 @@ from les_core.jobs.runs import Run
 from les_ui import loaders, uploads, visitor, work
 from les_ui.choices import current_k, remember
 from les_ui.report import build_report
+from les_ui.shell import showing_errors
 
 MAX_IMPORT_MB = 30
 
@@ -30,10 +31,14 @@ def show_files(name: str) -> None:
             st.download_button(
                 label, content, f"{name}.{extension}", icon=":material/download:", on_click="ignore"
             )
+
+
+def delete_button(name: str) -> None:
     with st.popover("Delete"):
         if st.button("Delete it for good", icon=":material/delete:"):
             run = Run.named(name)
-            work.dispatcher.cancel(run.job)
+            for job in run.jobs:
+                work.dispatcher.cancel(job)
             run.delete()
             st.rerun()
 
@@ -42,20 +47,22 @@ def import_form() -> None:
     files = uploads.take(
         "A detector file from another copy of LES Lab", "detector", max_upload_size=MAX_IMPORT_MB
     )
-    for filename, content in files:
-        visitor.check_space(adding_detector=True)
-        with tempfile.TemporaryDirectory() as folder:
-            path = Path(folder, "upload")
-            path.write_bytes(content)
-            try:
-                detector = Detector.read(path)
-            except LesError as error:
-                raise LesError(str(error).replace(str(path), filename)) from error
-        if visitor.is_student():
-            room.check_recipe(detector.recipe)
-        name = free_name(
-            re.sub(r"[^\w-]+", " ", Path(filename).stem)[:44].strip(" -") or "imported"
-        )
-        save_as(detector, name)
-        remember("run", name)
-        st.rerun()
+    while files:
+        with showing_errors():
+            remember("run", _import(*files.pop(0)))
+
+
+def _import(filename: str, content: bytes) -> str:
+    visitor.check_space(adding_detector=True)
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "upload")
+        path.write_bytes(content)
+        try:
+            detector = Detector.read(path)
+        except LesError as error:
+            raise LesError(str(error).replace(str(path), filename)) from error
+    if visitor.is_student():
+        room.check_recipe(detector.recipe)
+    name = free_name(re.sub(r"[^\w-]+", " ", Path(filename).stem)[:44].strip(" -") or "imported")
+    save_as(detector, name)
+    return name

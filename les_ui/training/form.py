@@ -132,4 +132,5 @@ def _advanced(recipe: Recipe, attack: str) -> Recipe:
 def _estimate(recipe: str, size: int) -> float:
     from les_core.detector.pipeline import estimate_seconds
 
-    return estimate_seconds(Recipe.model_validate_json(recipe), size)
+    with work.attack_queue.turn(work.attack_queue.join(visitor.token())):
+        return estimate_seconds(Recipe.model_validate_json(recipe), size)

@@ -9,6 +9,7 @@ from les_core.evaluation.metrics import roc_auc
 from les_core.jobs.job import Status
 from les_core.jobs.runs import Run
 from les_ui import loaders, visitor, work
+from les_ui.choices import remember
 from les_ui.figures.base import show
 from les_ui.figures.energies import histogram, loss_curve, target_rules
 from les_ui.pictures import show_cards
@@ -93,7 +94,8 @@ def _next_steps(run: Run) -> None:
                 ("Choose its threshold", "threshold"),
             ):
                 if st.button(label, type="primary" if script == "energies" else "secondary"):
-                    st.switch_page(f"pages/{script}.py", query_params={"detector": run.name})
+                    remember("detector", run.name)
+                    st.switch_page(f"pages/{script}.py")
         return
     with st.container(horizontal=True):
         resume = st.button("Resume" if done < count else "Evaluate and save", type="primary")
@@ -115,6 +117,7 @@ def _redo(run: Run) -> None:
         if st.button("Redo", type="primary"):
             if visitor.is_student():
                 room.check_recipe(recipe.changed(stages=[*recipe.stages[:index], stage]))
+            visitor.check_space()
             run.redo(index, stage)
             work.launch(run.job, run.order(one_stage=not run.saved))
             st.rerun()

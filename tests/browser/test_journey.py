@@ -116,7 +116,7 @@ def test_attack_an_upload_and_bring_it_back(server, visit, tmp_path, resnet18):
     student.pick("Attack", "OnePixel")
     student.page.get_by_role("button", name="Attack", exact=True).click()
     student.press("Cancel")
-    student.sees("Cancelled.")
+    student.press("Go on")
 
     student.press("Check many")
     table = pd.read_csv(student.download("CSV", tmp_path / "checked.csv"))
@@ -124,6 +124,8 @@ def test_attack_an_upload_and_bring_it_back(server, visit, tmp_path, resnet18):
         ["'=mon *chat* é.webp", "not flagged"],
         ["attacked.png", "flagged"],
     ]
+    student.press("Recalibrate")
+    expect(student.page.get_by_test_id("stAlert")).to_have_count(0)
     other = visit(server)
     other.open("attack")
     other.press("Check many")
@@ -161,7 +163,8 @@ def test_training_outlives_a_reload_and_a_killed_server(visit, tmp_path):
         report = student.download("Report", tmp_path / "report.html")
         exported = student.download("Detector file", tmp_path / "handed in.safetensors")
         student.page.get_by_text("Import a detector").click()
-        student.upload(exported)
+        student.upload(report, exported)
+        student.sees("report.html is not a usable detector file")
         expect(student.page).to_have_url(re.compile("run=handed"))
         student.pick("Your runs", "my fast")
         student.press("Choose its threshold")

@@ -1,8 +1,8 @@
 from pandas import DataFrame, Series
 
-from les_core.attacks.catalogue import Attack
+from les_core.attacks.catalogue import STRENGTHS, Attack
 from les_core.detector.presets import preset
-from les_core.evaluation.suites import STRENGTHS, conditions_for
+from les_core.evaluation.suites import conditions_for
 from les_core.studies.cell import Budget, Cell
 from les_core.studies.study import Chart, Study, means, on_each, rows
 

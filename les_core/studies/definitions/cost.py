@@ -3,7 +3,8 @@ from functools import partial
 from pandas import DataFrame
 
 from les_core.detector.presets import preset
-from les_core.studies.cell import Budget, Cell, pgd
+from les_core.evaluation.suites import pgd
+from les_core.studies.cell import Budget, Cell
 from les_core.studies.study import Chart, Study, means, on_each
 
 SUBJECTS = {

@@ -1,7 +1,6 @@
 from dataclasses import astuple
 from itertools import permutations
 
-from les_core.classifiers.library import default_roles
 from les_core.studies.cell import Budget, Cell
 from les_core.studies.study import Chart, Study, means, on_each, spread
 
@@ -11,7 +10,7 @@ PAIR = ["substitute", "attacker"]
 def cells(data: str, budget: Budget) -> list[Cell]:
     return [
         cell
-        for substitute, attacker in permutations(astuple(default_roles(data)), 2)
+        for substitute, attacker in permutations(astuple(budget.roles(data)), 2)
         for cell in budget.cells(
             data,
             " → ".join(name.rpartition("-")[2] for name in (substitute, attacker)),

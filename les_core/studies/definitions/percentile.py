@@ -1,6 +1,6 @@
 from pandas import DataFrame
 
-from les_core.studies.cell import pgd
+from les_core.evaluation.suites import pgd
 from les_core.studies.study import Chart, Study, means, on_each
 
 KS = (80, 85, 90, 95, 98)

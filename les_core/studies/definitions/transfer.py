@@ -3,7 +3,8 @@ from collections.abc import Sequence
 from pandas import DataFrame
 
 from les_core.data.sources import PHOTO_TILES, data_label
-from les_core.studies.cell import Budget, Cell, pgd
+from les_core.evaluation.suites import pgd
+from les_core.studies.cell import Budget, Cell
 from les_core.studies.study import Chart, Study, means, rows
 
 CALIBRATION_IMAGES = 200
