@@ -1,6 +1,6 @@
 """Widgets for an attack of the catalogue."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from typing import Any
 
 import streamlit as st
@@ -23,9 +23,14 @@ def control_widget(control: Control, key: str, *, slider: bool = False) -> Any:
     )
 
 
-def setting_widgets(kind: Kind, key: str, without: Collection[str] = ()) -> dict[str, Any]:
+def setting_widgets(
+    kind: Kind, key: str, without: Collection[str], defaults: Mapping[str, float] | None = None
+) -> dict[str, Any]:
     return {
-        control.key: control_widget(control, f"{key}-{kind.name}-{control.key}")
+        control.key: control_widget(
+            control.at((defaults or {}).get(control.key, control.default)),
+            f"{key}-{kind.name}-{control.key}",
+        )
         for control in kind.controls
         if control.key not in without
     }

@@ -23,7 +23,7 @@ def train(
     substitute: Annotated[
         str | None, typer.Option(help="The model that makes the training attacks.")
     ] = None,
-    attack: Annotated[str | None, typer.Option(help="The training attack; pgd by default.")] = None,
+    attack: Annotated[str | None, typer.Option(help="Instead of the recipe's.")] = None,
     settings: Settings = None,
     eps: Annotated[str | None, typer.Option(help="Its strengths in 1/255, such as 2,8.")] = None,
     images: Annotated[int | None, typer.Option(help="The most training pairs.")] = None,
@@ -43,9 +43,12 @@ def train(
     check_writable(out)
     check_data(data)
     columns = {"width": widths, "target": targets, "steps": steps, "rate": rates}
+    usual = preset(recipe).attack
     changes = {
         "seed": seed,
-        "attack": Attack.of(attack or "pgd", **attack_settings(settings)),
+        "attack": Attack.of(
+            attack or usual.name, **({} if attack else usual.settings) | attack_settings(settings)
+        ),
         "epsilons": numbers(eps, "--eps") if eps else None,
         "images": images,
         "padding": padding,

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from les_core.attacks.catalogue import Attack
 from les_core.changes import Change
 from les_core.detector.recipe import Copy, Recipe, Stage
 from les_core.errors import LesError
@@ -78,25 +79,31 @@ _PRESETS = (
     Preset(
         _FAST.changed(
             name="hardened",
-            stages=_tuned((32, 32, 24, 16), 5500, rate=0.002),
+            stages=_tuned((24, 24, 24, 16), 4500, rate=0.002),
+            # It measurably helps here, perhaps as the border shows where JPEG's blocks lie.
+            padding=True,
+            # Its smoother changes are like those that survive JPEG, whichever model made them.
+            attack=Attack.of("difgsm", stride=0.5),
             epsilons=(8,),
             images=8000,
-            copies=_copies(*[("jpeg", 95, 1), ("jpeg", 75, 3.5)] * 2, ("noise", 2, 1)),
+            copies=_copies(*[("jpeg", 95, 1)] * 3, ("jpeg", 75, 4.5), ("noise", 2, 1)),
             calibrate_on_copies=True,
         ),
-        "For attacks saved as JPEG. Beyond fast: four wider layers, JPEG and noisy copies of both "
-        "kinds of image, and a last stage that tunes all layers together. It misses faint attacks.",
+        "For attacks saved as JPEG. Beyond fast: four padded layers, DIFGSM, JPEG and noisy copies "
+        "in training and calibration, and a last stage that tunes all layers together. It misses "
+        "faint attacks.",
     ),
     Preset(
         _FAST.changed(
             name="balanced",
-            stages=_tuned((32, 32, 16), 5000),
+            stages=_tuned((24, 24, 16), 5000),
+            padding=True,
             epsilons=(2, 4, 2, 8),
             images=8000,
             copies=_copies(*[("jpeg", 95, 2)] * 3, ("jpeg", 75, 5)),
         ),
-        "For both PGD2 and attacks saved as JPEG. Beyond fast: wider layers, JPEG copies, and a "
-        "last stage that tunes all layers together. It flags harmless noise.",
+        "For both PGD2 and attacks saved as JPEG. Beyond fast: wider, padded layers, JPEG copies, "
+        "and a last stage that tunes all layers together. It flags harmless noise.",
     ),
     Preset(
         _FAST.changed(

@@ -47,7 +47,11 @@ def new_run_form() -> None:
         help="The classifier that makes the training attacks. The detector never sees it.",
     )
     attack = right.selectbox(
-        "Attack", TRAINING_ATTACKS, format_func=lambda name: CATALOGUE[name].title
+        "Attack",
+        TRAINING_ATTACKS,
+        TRAINING_ATTACKS.index(preset.recipe.attack.name),
+        key=f"attack-{name}",
+        format_func=lambda name: CATALOGUE[name].title,
     )
     st.caption(CATALOGUE[attack].explanation)
     actions = st.container()
@@ -124,7 +128,8 @@ def _advanced(recipe: Recipe, attack: str) -> Recipe:
             key=f"eps-{key}",
         )
         changes["epsilons"] = text.replace(",", " ").split()
-    settings = setting_widgets(kind, "train", without=["eps"])
+    usual = recipe.attack.settings if attack == recipe.attack.name else {}
+    settings = setting_widgets(kind, f"train-{key}", without=["eps"], defaults=usual)
     return recipe.changed(**changes, attack=Attack.of(attack, **settings))
 
 
