@@ -38,7 +38,7 @@ def hills(natural: np.ndarray, adversarial: np.ndarray, edges: np.ndarray) -> li
 def energy_axis(edges: np.ndarray, log: bool = True) -> dict[str, Any]:
     if not log:
         return axis("energy", range=edges[[0, -1]].tolist())
-    steps = (1, 2, 5) if edges[-1] / edges[0] < 300 else (1,)
+    steps = (1, 2, 5) if edges[-1] / edges[0] < 100 else (1,)
     ticks = [step * 10.0**power for power in range(-6, 7) for step in steps]
     limits = np.log10(edges[[0, -1]]).tolist()
     return axis("energy (log scale)", type="log", range=limits, tickvals=ticks, tickformat="~g")

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from les_core.lab import AttackResult, Reading
 
 PICTURE = "min(100%, 13.5rem)"
-MAP = "5rem"
+MAP = "4.4rem"
 
 
 def energy_words(reading: "Reading", threshold: float) -> str:
@@ -82,7 +82,7 @@ def show_energies(
         st.markdown("**Energy maps** of each layer: bright is loud")
         for name, values in layers.items():
             pictures = (
-                (heat(v, 0, top), f"{name}, {n}")
+                (heat(v, 0, top), f"{name} {n}")
                 for n, (v, top) in enumerate(zip(values, tops, strict=True), 1)
             )
             show_pictures(pictures, f"min({MAP}, calc({100 // len(values)}% - 0.6rem))")

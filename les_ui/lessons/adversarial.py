@@ -41,8 +41,8 @@ LESSON = Lesson(
     key="adversarial",
     title="1 · Adversarial examples",
     question=(
-        "An attacker may change each pixel value by 4 of 255. What share of rightly classified "
-        "CIFAR-10 images can they flip?"
+        "An attacker has the classifier, and may change each pixel value by 4 of 255. What share "
+        "of rightly classified CIFAR-10 images can they flip?"
     ),
     options=BANDS,
     answer=answer,

@@ -35,7 +35,7 @@ COMMON_DIFFERENCES = (
     "The paper's network, loss, λ and training attack are trained with the whitened optimiser for "
     "1,800 steps, not with SGD for 500 epochs a stage. The classifiers are narrow and the data "
     "sets are subsets. Calibration images are held out, and ε is counted in 1/255. Seeds change "
-    "the starting weights and the batches, and share the attacked images."
+    "the starting weights, the batches and the calibration images; they share the attacked ones."
 )
 
 
