@@ -105,12 +105,14 @@ def waiting(seconds: float | None = None) -> Iterator[Progress]:
 
 
 @contextmanager
-def attack_turn() -> Iterator[Progress]:
+def attack_turn(needless: Callable[[], bool]) -> Iterator[Progress]:
     """Attacks run one at a time, in the server itself: no upload is handed to a job."""
     place_note = st.empty()
 
     def show_place(place: int) -> None:
         place_note.info(f"Waiting in the attack queue: place {place}")
+        if needless():
+            attack_queue.leave(ticket)
 
     def unless_cancelled(task: str, done: int, total: int) -> None:
         if attack_queue.place(ticket) is None:

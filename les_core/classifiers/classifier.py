@@ -1,5 +1,6 @@
 """A frozen classifier, ready to predict and to be attacked."""
 
+import threading
 from collections.abc import Sequence
 from difflib import get_close_matches
 from functools import cached_property
@@ -30,6 +31,7 @@ PIXELS_PER_BATCH = 128 * 32 * 32
 REMEMBERED_SETS = 100
 
 _loaded: dict[tuple[str | Path, int], "Classifier"] = {}
+_loading = threading.Lock()
 
 
 class Normalise(nn.Module):
@@ -120,7 +122,10 @@ def load_classifier(name_or_file: str | Path, progress: Progress = silent) -> Cl
     path = None if name in PRETRAINED else find_classifier(name)
     key = (path or name, path.stat().st_mtime_ns if path else 0)
     if key not in _loaded:
-        _loaded[key] = _from_file(path, progress) if path else _from_timm(name, progress)
+        # A class that opens a page together must not load thirty copies.
+        with _loading:
+            if key not in _loaded:
+                _loaded[key] = _from_file(path, progress) if path else _from_timm(name, progress)
     return _loaded[key]
 
 

@@ -2,9 +2,13 @@
 
 import os
 import socket
+import threading
 from typing import Annotated
 
 import typer
+
+from les_core.cli.console import note
+from les_core.errors import LesError
 
 DEFAULT_PORT = 8501
 
@@ -40,6 +44,8 @@ def app(
             "folders."
         )
     flags = [f"--{key}={value}" for key, value in settings.items() if value]
+    if classroom:
+        threading.Thread(target=_load_models, daemon=True).start()
     if not host:
         # Otherwise a web page could reach the app under a name of its own that points here.
         flags += [f"--server.allowedHosts={name}" for name in ("localhost", "127.0.0.1")]
@@ -65,3 +71,13 @@ def _open_classroom(host: str, port: int) -> None:
         print(f"Students open: http://{address}:{port}")
     print(f"Join code:     {room.current.join_code}")
     print(f"Teacher code:  {room.current.teacher_code}  (keep it to yourself)", flush=True)
+
+
+def _load_models() -> None:
+    """While the students are still typing the code."""
+    from les_core.classifiers.classifier import load_classifier
+
+    try:
+        load_classifier("resnet18")
+    except LesError:
+        note("ResNet-18 is not here, so the CIFAR-10 models will serve. `les prefetch` fetches it.")

@@ -61,6 +61,9 @@ class EnergyNetwork:
         measure = self.layer_energies if every_layer else self.last_energy
         energies = torch.empty((len(images), len(self.layers)) if every_layer else len(images))
         size = self.chunk_size(images)
+        # glibc hands freed memory back, to fault it in again for every chunk, unless it has seen
+        # a block larger than a chunk's needs come and go. This untouched one triples the speed.
+        torch.empty(2 * CPU_VALUES_PER_CHUNK)
         for start in range(0, len(images), size):
             chunk = images[start : start + size]
             if chunk.is_floating_point():

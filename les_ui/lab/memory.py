@@ -42,8 +42,8 @@ def kept(subject: Subject, key: Hashable, compute: Callable[[Progress], Result])
             return store.get(key)
 
     if (result := known()) is None:
-        with work.attack_turn() as progress:
-            # Someone ahead in the queue may have asked for the same example.
+        # Someone ahead in the queue may be working out the same example.
+        with work.attack_turn(needless=lambda: known() is not None) as progress:
             result = known() or compute(progress)
             with _shared_lock:
                 store[key] = result
