@@ -1,5 +1,6 @@
 """Each command, and its Python twin, at the usual size and at ten times it."""
 
+import logging
 import tempfile
 from functools import partial
 from pathlib import Path
@@ -18,6 +19,7 @@ def report(title, *arguments):
     print(f"{title}: {seconds:.2f} s, {memory:.2f} GB", flush=True)
 
 
+logging.disable(logging.WARNING)
 with tempfile.TemporaryDirectory() as scratch:
     out, tiles = Path(scratch, "out"), read_part("photo-tiles", "test", 32).images
     report("--help", "--help")
