@@ -44,11 +44,10 @@ def train(
     check_data(data)
     columns = {"width": widths, "target": targets, "steps": steps, "rate": rates}
     usual = preset(recipe).attack
+    controls: dict[str, Any] = ({} if attack else usual.settings) | attack_settings(settings)
     changes = {
         "seed": seed,
-        "attack": Attack.of(
-            attack or usual.name, **({} if attack else usual.settings) | attack_settings(settings)
-        ),
+        "attack": Attack.of(attack or usual.name, **controls),
         "epsilons": numbers(eps, "--eps") if eps else None,
         "images": images,
         "padding": padding,

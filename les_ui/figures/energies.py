@@ -75,7 +75,7 @@ def histogram(
 def target_rules(natural_target: float, target: float) -> list[dict[str, Any]]:
     return [
         rule(natural_target, "λn", NATURAL, dash="dot"),
-        rule(target, "λa", ADVERSARIAL, dash="dot"),
+        rule(target, "λa", ADVERSARIAL, dash="dot", label_left=True),
     ]
 
 

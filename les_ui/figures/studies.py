@@ -43,7 +43,7 @@ def study_figure(chart: Chart, table: pd.DataFrame, height: int = 300) -> go.Fig
     settings = layout(
         height,
         legend=len(traces) > 1,
-        xaxis=axis(across, type="category"),
+        xaxis=axis(across, type="category", autotickangles=[0, -45, -90]),
         yaxis=axis(type="log", dtick=1) if chart.log else axis(),
         scattermode="overlay" if chart.joined else "group",
         scattergap=0.5,

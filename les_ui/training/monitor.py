@@ -77,8 +77,9 @@ def _stages(run: Run, status: Status) -> None:
     show_stages(run.plan.recipe, traces, len(stages), running)
     if traces:
         st.caption(
-            "Watch the hills part. They are the energies of held-out images under the training "
-            "attack; ROC-AUC is 0.5 when they coincide and 1 when they do not touch."
+            "Watch the hills part. They are the energies of held-out images, with one orange hill "
+            "for each attack strength; the faintest stays among the blue. ROC-AUC is 0.5 when "
+            "orange and blue coincide, and 1 when they do not touch."
         )
 
 

@@ -40,8 +40,8 @@ STUDY = Study(
     source="Fig. 4",
     claim="Narrower detectors separate better, and batch norm makes them worse.",
     differences=(
-        "Whitening is a confound: it removes much of the difference that width and batch norm make "
-        "to plain SGD. Every width trains on 12-pixel crops for equally many steps."
+        "Whitening is a confound: it may hide much of the difference that width and batch norm "
+        "make to plain SGD. Every width trains on 12-pixel crops for equally many steps."
     ),
     cells=on_each(cells),
     rules={
