@@ -100,7 +100,7 @@ def _next_steps(run: Run) -> None:
         return
     with st.container(horizontal=True):
         resume = st.button("Resume" if done < count else "Evaluate and save", type="primary")
-        one_stage = done < count - 1 and st.button(f"Stage {done + 1} only")
+        one_stage = done < count - 1 and st.button(f"Stage {done + 1} only", key="next-stage")
     if resume or one_stage:
         work.launch(run.job, run.order(one_stage=one_stage))
         st.rerun()
