@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from huggingface_hub import hf_hub_download
+from huggingface_hub import constants, get_hf_file_metadata, hf_hub_download, hf_hub_url
 from tqdm import tqdm
 
 from les_core.errors import DownloadError, LesError
@@ -35,4 +35,7 @@ def fetch(repo: str, filename: str, task: str, progress: Progress, **options: An
             super().update(n)
             progress(task, int(self.n), int(self.total or self.n))
 
+    # One plain attempt first: without a network, the download would retry for half a minute.
+    address = hf_hub_url(repo, filename, repo_type=options.get("repo_type"))
+    get_hf_file_metadata(address, timeout=constants.HF_HUB_ETAG_TIMEOUT)
     return Path(hf_hub_download(repo, filename, tqdm_class=Relay, **options))

@@ -3,6 +3,7 @@ import io
 import json
 import os
 import shutil
+import socket
 import subprocess
 import sys
 import threading
@@ -156,3 +157,18 @@ def test_linked_folders_are_followed_once(tmp_path, tile_folder):
     (outer / "link").symlink_to(tile_folder)
     (outer / "loop").symlink_to(outer)
     assert len(list(image_files([outer]))) == 80
+
+
+def test_an_unreachable_hub_is_not_retried(tmp_path):
+    with socket.socket() as ours:
+        ours.bind(("127.0.0.1", 0))
+        address = f"http://127.0.0.1:{ours.getsockname()[1]}"
+        script = (
+            "from les_core.classifiers.library import PRETRAINED as p; p['resnet18'].fetch(print)"
+        )
+        environment = os.environ | {"HF_ENDPOINT": address, "HF_HUB_CACHE": str(tmp_path)}
+        result = subprocess.run(
+            [sys.executable, "-c", script], env=environment, capture_output=True, text=True
+        )
+    assert "Could not download ResNet-18" in result.stderr
+    assert "Retrying" not in result.stderr
