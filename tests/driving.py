@@ -129,7 +129,7 @@ class Visitor:
     def settle(self):
         self.page.wait_for_timeout(250)
         self.page.wait_for_selector(IDLE)
-        expect(self.page.get_by_test_id("stException")).to_have_count(0, timeout=1)
+        assert not self.page.get_by_test_id("stException").count(), self.server.log.read_text()
 
     def _note_message(self, message):
         # On a link straight to a page, Streamlit first looks for its server under that page.

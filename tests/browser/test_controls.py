@@ -24,7 +24,7 @@ def test_every_stored_view_draws(server, visit):
     ]
     for link in links:
         visitor.open(link)
-        expect(visitor.page.get_by_test_id("stAlertContentError")).to_have_count(0, timeout=1)
+        assert not visitor.page.get_by_test_id("stAlertContentError").count(), link
         visitor.page.locator(".js-plotly-plot, .outcome, .matrix").first.wait_for()
 
 
