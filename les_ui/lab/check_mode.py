@@ -93,8 +93,8 @@ def calibrate_mode() -> None:
         new = old.recalibrated(images, "your uploads")
         with left:
             rules = [
-                rule(old.threshold(k), "old"),
-                rule(new.threshold(k), "<br>new", SERIES[1], dash="solid"),
+                rule(old.threshold(k), "old", label_left=True),
+                rule(new.threshold(k), "<br>new", SERIES[1], dash="solid", label_left=True),
             ]
             show(
                 histogram(
