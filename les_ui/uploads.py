@@ -64,9 +64,9 @@ def take(label: str, key: str, **settings: Any) -> list[tuple[str, bytes]]:
         private.store()[arrived_key] = [(file.name, file.getvalue()) for file in files]
         st.session_state[round_key] = st.session_state.get(round_key, 0) + 1
         # Streamlit would keep them to the end of the visit, even those over the limit.
-        manager: Any = (context := get_script_run_ctx()) and context.uploaded_file_mgr
+        context: Any = get_script_run_ctx()
         for file in files:
-            manager.remove_file(context and context.session_id, file.file_id)
+            context.uploaded_file_mgr.remove_file(context.session_id, file.file_id)
 
     st.file_uploader(
         label, accept_multiple_files=True, key=widget_key, on_change=collect, **settings

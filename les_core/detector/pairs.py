@@ -54,9 +54,10 @@ def make_pairs(
     slots = np.arange(min(recipe.images, len(part) * len(attacks)))
     rounds, sources = np.divmod(slots, len(part))
     natural, labels = part.images[sources], substitute.labels_for(part)[sources]
+    turns = (sources + rounds) % len(attacks)
     attacked = np.empty_like(natural)
     for index, attack in enumerate(attacks):
-        rows = (sources + rounds) % len(attacks) == index
+        rows = turns == index
         report = portion(progress, "Attacking the training images", index, len(attacks))
         attacked[rows] = attacker(
             attack, substitute, natural[rows], labels[rows], ATTACK_SEED, report
@@ -71,7 +72,7 @@ def make_pairs(
             "too few to train on. Choose a stronger attack, or more images."
         )
     both = np.stack([natural, attacked])
-    last = (sources + rounds) % len(attacks) == len(attacks) - 1
+    last = turns == len(attacks) - 1
 
     def with_copies(chosen: np.ndarray) -> Tensor:
         copies = [
