@@ -1,0 +1,56 @@
+"""What version 1 of every format wrote still opens, whole."""
+
+import json
+import shutil
+
+import numpy as np
+import pytest
+from support import ROOT, wait_until
+
+from les_core import load_classifier, load_detector
+from les_core.classifiers.library import classifier_names
+from les_core.detector.library import own_detector_names
+from les_core.evaluation.results import Evaluation, evaluation_path
+from les_core.jobs.runs import Run
+from les_core.studies.stored import read_table
+
+STORED = ROOT / "tests" / "stored-v1"
+
+
+@pytest.fixture(autouse=True)
+def stored_home(home):
+    shutil.copytree(STORED / "home", home)
+
+
+@pytest.mark.parametrize("expected", json.loads((STORED / "expected.json").read_text()))
+def test_detectors_give_the_same_verdicts(les, expected):
+    image = STORED / expected["path"]
+    (row,) = json.loads(les("detect", image, "--detector", expected["detector"], "--json")[1])
+    assert row["energy"] == pytest.approx(expected["energy"], rel=1e-4)
+    assert (row["threshold"], row["adversarial"]) == (
+        expected["threshold"],
+        expected["adversarial"],
+    )
+
+
+def test_everything_is_found_and_fits_together(tiles):
+    assert own_detector_names() == ["finished", "own photos"]
+    assert "my-cifar10-mobilenet" in classifier_names()
+    assert load_classifier("my-cifar10-mobilenet").probabilities(tiles[:2]).shape == (2, 10)
+    detector, run = load_detector("finished"), Run.named("finished")
+    evaluation = Evaluation.read(evaluation_path("finished"))
+    assert run.finished
+    assert run.plan.recipe == detector.recipe
+    assert np.array_equal(run.stages()[-1].layers[-1][0], detector.layers[-1][0])
+    assert evaluation.header.detector == detector.fingerprint
+    assert np.array_equal(evaluation.calibration, detector.calibration)
+    assert len(evaluation.summary()) == 18
+    assert set(read_table(STORED / "study" / "layers.csv")["layer"]) == {1, 2, 3}
+
+
+def test_a_stopped_run_resumes():
+    run = Run.named("one stage")
+    (first,) = run.stages()
+    run.job.start(run.order(one_stage=True))
+    wait_until(lambda: run.job.status().state != "running")
+    assert np.array_equal(run.stages()[1].layers[0][0], first.layers[0][0])
