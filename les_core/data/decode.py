@@ -2,18 +2,24 @@
 
 import io
 import warnings
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import IO
 
 import numpy as np
-from pi_heif import register_heif_opener
-from PIL import Image, ImageCms, ImageOps, UnidentifiedImageError
+from PIL import ExifTags, Image, ImageCms, ImageOps, UnidentifiedImageError
+from pillow_heif import register_heif_opener
 
 from les_core.errors import LesError
 
 MAX_BYTES = 50_000_000
 MAX_PIXELS = 120_000_000
-FORMATS = ("JPEG", "PNG", "WEBP", "AVIF", "HEIF", "BMP", "TIFF", "GIF")
+FORMATS = ("JPEG", "PNG", "WEBP", "AVIF", "HEIF", "BMP", "TIFF", "GIF", "PPM")
+PIXELS_PER_STRIP = 4_000_000
+WHITE_IS_ZERO = 0
+TOO_MANY_PIXELS = f"it has over {MAX_PIXELS // 10**6} megapixels. Save a smaller copy."
 
 register_heif_opener()
 # Pillow warns from 89 megapixels; the limit above is enforced instead.
@@ -22,7 +28,11 @@ warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
 
 class UnreadableImage(LesError):
     def __init__(self, name: str, cause: str) -> None:
-        super().__init__(f"{name}: {cause}")
+        super().__init__(name, cause)
+        self.name, self.cause = name, cause
+
+    def __str__(self) -> str:
+        return f"{self.name}: {self.cause}"
 
 
 @dataclass(frozen=True)
@@ -48,37 +58,61 @@ class Fitted:
 def decode(content: bytes, name: str) -> Image.Image:
     """An upright 8-bit RGB image. The content decides the format, never the name."""
     check_length(len(content), name)
-    too_many = f"it has over {MAX_PIXELS // 10**6} megapixels. Save a smaller copy."
-    try:
-        image = Image.open(io.BytesIO(content), formats=FORMATS)
-        if image.width * image.height > MAX_PIXELS:
-            raise UnreadableImage(name, too_many)
-        if image.mode in ("I", "F"):
-            cause = "its signed or 32-bit samples have no agreed range. Save it with 8 or 16 bits."
-            raise UnreadableImage(name, cause)
-        ImageOps.exif_transpose(image, in_place=True)
-        return _as_rgb(image)
-    except UnreadableImage:
-        raise
-    except Image.DecompressionBombError as error:
-        raise UnreadableImage(name, too_many) from error
-    except UnidentifiedImageError as error:
-        raise UnreadableImage(
-            name,
-            "not an image, or its header is truncated. "
-            "Use JPEG, PNG, WebP, HEIC, AVIF, BMP, TIFF or GIF.",
-        ) from error
-    except Exception as error:  # Each codec has errors of its own.
-        raise UnreadableImage(name, "the image is truncated or damaged. Copy it again.") from error
+    with plain_causes(name):
+        return upright_rgb(open_image(io.BytesIO(content)), name)
 
 
 def read_image(path: str | Path) -> Image.Image:
     path = Path(path)
-    try:
+    with plain_causes(str(path)):
         check_length(path.stat().st_size, str(path))
         return decode(path.read_bytes(), str(path))
-    except OSError as error:
-        raise UnreadableImage(str(path), f"{error.strerror}.") from error
+
+
+def open_image(stream: IO[bytes]) -> Image.Image:
+    """Reads the header only."""
+    return Image.open(stream, formats=FORMATS)
+
+
+@contextmanager
+def plain_causes(name: str) -> Iterator[None]:
+    """Whatever goes wrong while reading becomes an UnreadableImage."""
+    try:
+        yield
+    except UnreadableImage:
+        raise
+    except Image.DecompressionBombError as error:
+        raise UnreadableImage(name, TOO_MANY_PIXELS) from error
+    except UnidentifiedImageError as error:
+        raise UnreadableImage(
+            name,
+            "not an image, or its header is truncated. "
+            "Use JPEG, PNG, WebP, HEIC, AVIF, BMP, TIFF, GIF, PPM, .npy, .npz or .zip.",
+        ) from error
+    except Exception as error:  # Each codec has errors of its own.
+        if isinstance(error, OSError) and error.filename:
+            raise UnreadableImage(name, f"{error.strerror}.") from error
+        raise UnreadableImage(name, "it is truncated or damaged. Copy it again.") from error
+
+
+def upright_rgb(image: Image.Image, name: str) -> Image.Image:
+    """Turns the image in place, and may return it: a large one leaves no room for copies."""
+    if image.width * image.height > MAX_PIXELS:
+        raise UnreadableImage(name, TOO_MANY_PIXELS)
+    # Pillow opens a 16-bit PGM as 32-bit.
+    if image.mode == "F" or (image.mode == "I" and image.format != "PPM"):
+        cause = "its signed or 32-bit samples have no agreed range. Save it with 8 or 16 bits."
+        raise UnreadableImage(name, cause)
+    ImageOps.exif_transpose(image, in_place=True)
+    if image.mode == "RGB" and not image.has_transparency_data:
+        return image
+    to_rgb = _conversion(image)
+    rgb = Image.new("RGB", image.size)
+    rows = max(1, PIXELS_PER_STRIP // image.width)
+    for top in range(0, image.height, rows):
+        strip = image.crop((0, top, image.width, min(top + rows, image.height)))
+        rgb.paste(to_rgb(strip), (0, top))
+    return rgb
 
 
 def check_length(length: int, name: str) -> None:
@@ -108,17 +142,26 @@ def to_png(pixels: np.ndarray) -> bytes:
     return buffer.getvalue()
 
 
-def _as_rgb(image: Image.Image) -> Image.Image:
-    if image.mode.startswith("I;16"):
+def _conversion(image: Image.Image) -> Callable[[Image.Image], Image.Image]:
+    """What brings a strip of this image to RGB."""
+    if image.mode.startswith("I"):
         # The high byte, as Pillow takes for 16-bit colour; convert() would clip to white.
-        image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
+        tags = getattr(image, "tag_v2", {})
+        shift = tags.get(ExifTags.Base.BitsPerSample, (16,))[0] - 8
+        inversion = 255 if tags.get(ExifTags.Base.PhotometricInterpretation) == WHITE_IS_ZERO else 0
+        return lambda strip: Image.fromarray(
+            (np.asarray(strip) >> shift).astype(np.uint8) ^ inversion
+        ).convert("RGB")
     if image.mode == "CMYK" and (profile := image.info.get("icc_profile")):
         inks = ImageCms.ImageCmsProfile(io.BytesIO(profile))
         if inks.profile.xcolor_space == "CMYK":
-            to_screen = ImageCms.buildTransform(inks, ImageCms.createProfile("sRGB"), "CMYK", "RGB")
-            image = to_screen.apply(image)
-    if image.has_transparency_data:
-        layer = image.convert("RGBA")
-        image = Image.new("RGB", layer.size, "white")
-        image.paste(layer, mask=layer)
-    return image if image.mode == "RGB" else image.convert("RGB")
+            screen = ImageCms.createProfile("sRGB")
+            return ImageCms.buildTransform(inks, screen, "CMYK", "RGB").apply
+    return _on_white if image.has_transparency_data else lambda strip: strip.convert("RGB")
+
+
+def _on_white(image: Image.Image) -> Image.Image:
+    layer = image.convert("RGBA")
+    white = Image.new("RGB", layer.size, "white")
+    white.paste(layer, mask=layer)
+    return white

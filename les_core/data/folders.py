@@ -7,10 +7,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
-from PIL import Image
 
 from les_core.data.dataset import Part, PartName
-from les_core.data.decode import FORMATS, UnreadableImage, fit, read_image
+from les_core.data.decode import UnreadableImage, fit
+from les_core.data.pictures import is_hidden, is_meant_as_image, read_pictures
 from les_core.errors import LesError
 from les_core.progress import Progress, silent
 from les_core.storage import files_stamp
@@ -26,7 +26,7 @@ SHARES: dict[PartName, tuple[float, float]] = {
 
 log = logging.getLogger(__name__)
 # A folder's parts are asked for one after another; large photos should be decoded once.
-_last_read: dict[tuple[int, str], tuple[list[Path], np.ndarray]] = {}
+_last_read: dict[tuple[int, str], tuple[list[str], np.ndarray]] = {}
 
 
 def image_files(paths: Iterable[Path]) -> Iterator[Path]:
@@ -42,8 +42,8 @@ def image_files(paths: Iterable[Path]) -> Iterator[Path]:
                 folders.clear()
                 continue
             visited.add(real)
-            folders[:] = sorted(name for name in folders if not name.startswith("."))
-            files = (Path(parent, name) for name in sorted(names) if not name.startswith("."))
+            folders[:] = sorted(name for name in folders if not is_hidden(name))
+            files = (Path(parent, name) for name in sorted(names) if not is_hidden(name))
             yield from filter(_is_meant_as_image, files)
 
 
@@ -62,24 +62,27 @@ def listed_images(paths: Iterable[str | Path]) -> list[str]:
 
 def read_files(
     files: Sequence[Path], size: int, progress: Progress = silent
-) -> tuple[list[Path], np.ndarray]:
-    """The distinct readable images and their files, ordered by content rather than by name."""
-    if len(files) * 3 * size**2 > MAX_STACK_BYTES:
-        most = MAX_STACK_BYTES // (3 * size**2)
-        raise LesError(
-            f"{len(files):,} images are too many at {size} pixels. Use at most {most:,}."
-        )
-    distinct: dict[bytes, tuple[Path, np.ndarray]] = {}
-    for done, path in enumerate(files, 1):
-        try:
-            pixels = fit(read_image(path), size).pixels
-            distinct.setdefault(hashlib.sha256(pixels.data).digest(), (path, pixels))
-        except UnreadableImage as error:
-            log.warning("Skipped %s", error)
-        progress("Reading images", done, len(files))
+) -> tuple[list[str], np.ndarray]:
+    """The distinct readable images and their names, ordered by content rather than by name."""
+    most = MAX_STACK_BYTES // (3 * size**2)
+    too_many = LesError(f"There are too many images at {size} pixels. Use at most {most:,}.")
+    if len(files) > most:
+        raise too_many
+    distinct: dict[bytes, tuple[str, np.ndarray]] = {}
+    for done, path in enumerate(files):
+        for picture in read_pictures(path):
+            if isinstance(picture, UnreadableImage):
+                log.warning("Skipped %s", picture)
+                continue
+            pixels = fit(picture.image, size).pixels
+            distinct.setdefault(hashlib.sha256(pixels.data).digest(), (picture.name, pixels))
+            if len(distinct) > most:
+                raise too_many
+            progress("Reading images", done, len(files))
+    progress("Reading images", len(files), len(files))
     kept = [distinct[digest] for digest in sorted(distinct)]
     images = np.array([pixels for _, pixels in kept], np.uint8).reshape(-1, 3, size, size)
-    return [path for path, _ in kept], images
+    return [name for name, _ in kept], images
 
 
 def read_folder(folder: Path, size: int, progress: Progress = silent) -> Part:
@@ -94,7 +97,7 @@ def read_folder(folder: Path, size: int, progress: Progress = silent) -> Part:
             f"{folder} holds {len(kept)} distinct readable images; at least {MIN_IMAGES} are "
             "needed. Add more, or use photo-tiles."
         )
-    places = [path.relative_to(folder).parts for path in kept]
+    places = [Path(name.removeprefix(str(folder)).lstrip("/\\")).parts for name in kept]
     classes, labels = np.unique([place[0] for place in places], return_inverse=True)
     if len(classes) < 2 or min(map(len, places)) < 2:
         return Part(images)
@@ -110,15 +113,6 @@ def read_folder_part(
 
 
 def _is_meant_as_image(path: Path) -> bool:
-    """By its extension, so that a broken one is reported, or else by its first bytes."""
-    if not path.is_file():
-        return False
-    if Image.registered_extensions().get(path.suffix.lower()) in FORMATS:
-        return True
-    try:
-        with Image.open(path, formats=FORMATS):
-            return True
-    except Image.DecompressionBombError:
-        return True
-    except (OSError, ValueError):
-        return False
+    return path.is_file() and is_meant_as_image(
+        path.name, path.stat().st_size, lambda: path.open("rb")
+    )

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from les_core.data.dataset import Part, PartName
 from les_core.data.folders import image_files, read_folder_part
+from les_core.data.pictures import is_collection
 from les_core.data.public import PUBLIC_SETS
 from les_core.data.tiles import bundled_photos, cut_tiles
 from les_core.errors import LesError
@@ -52,11 +53,19 @@ def data_stamp(data: str) -> str:
 
 def data_label(data: str) -> str:
     """What a shareable file says of its data: a folder's name, never its place."""
-    return data if data in DATA_NAMES else f"folder {_folder(data).resolve().name}"
+    if data in DATA_NAMES:
+        return data
+    place = _folder(data).resolve()
+    return f"{'folder' if place.is_dir() else 'file'} {place.name}"
 
 
 def _folder(data: str) -> Path:
     folder = typed_path(data)
-    if not (data.strip() and folder.is_dir()):
-        raise LesError(f"{data!r} is not a folder, nor one of: {', '.join(DATA_NAMES)}.")
+    if not (
+        data.strip() and (folder.is_dir() or (folder.is_file() and is_collection(folder.name)))
+    ):
+        raise LesError(
+            f"{data!r} is not a folder, a .npy, .npz or .zip file, "
+            f"nor one of: {', '.join(DATA_NAMES)}."
+        )
     return folder
