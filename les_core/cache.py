@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
+from typing import TypeVar
 
 from filelock import FileLock
 
@@ -12,6 +13,8 @@ from les_core.paths import home
 from les_core.storage import write_atomically
 
 MAX_BYTES = 2_000_000_000
+
+Entry = TypeVar("Entry")
 
 
 def cache_folder() -> Path:
@@ -22,17 +25,27 @@ def cache_path(folder: Path, key: Iterable[str]) -> Path:
     return folder / hashlib.sha256("\n".join(key).encode()).hexdigest()[:32]
 
 
-def cached_file(folder: Path, key: Iterable[str], make: Callable[[], bytes]) -> Path:
-    """A second process that wants the same file waits for the first."""
+def read_cached(path: Path, read: Callable[[Path], Entry]) -> Entry | None:
+    """None for an entry that is missing or damaged, and so has to be made."""
+    with suppress(LesError, FileNotFoundError):
+        return read(path)
+    return None
+
+
+def cached_file(
+    folder: Path, key: Iterable[str], make: Callable[[], bytes], read: Callable[[Path], Entry]
+) -> Entry:
+    """What `read` gives for the file. A second process that wants it waits for the first."""
     path = cache_path(folder, key)
     try:
         with FileLock(path.with_suffix(".lock")):
-            if not path.exists():
+            if (entry := read_cached(path, read)) is None:
                 write_atomically(path, make())
+                return read(path)
             path.touch()
+            return entry
     except OSError as error:
         raise LesError(f"Cannot write in {folder}: {error.strerror}. Free some space.") from error
-    return path
 
 
 def trim_cache() -> None:

@@ -43,5 +43,9 @@ class Attacker:
             return attacked()
         header = AttackedSet(attack=attack, model=model.fingerprint, seed=seed)
         key = (header.pack(), fingerprint([images, labels.astype(np.int64)]))
-        path = cached_file(self.cache, key, lambda: pack_arrays(header, {"images": attacked()}))
-        return read_arrays(path, AttackedSet)[1]["images"]
+        return cached_file(
+            self.cache,
+            key,
+            lambda: pack_arrays(header, {"images": attacked()}),
+            lambda path: read_arrays(path, AttackedSet)[1]["images"],
+        )

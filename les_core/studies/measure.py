@@ -139,7 +139,7 @@ def _detector(training: Training) -> Detector:
         fingerprint([training.parts["train"].images]),
         str(versions()),
     )
-    return Detector.read(cached_file(cache_folder(), key, lambda: training.finish().to_bytes()))
+    return cached_file(cache_folder(), key, lambda: training.finish().to_bytes(), Detector.read)
 
 
 def _untrained(cell: Cell) -> EnergyNetwork:
