@@ -9,7 +9,7 @@ from les_core.errors import LesError
 
 
 def best_device() -> torch.device:
-    """CUDA or MPS where present, otherwise the CPU. LES_DEVICE overrides the choice."""
+    """CUDA where present, otherwise the CPU. LES_DEVICE overrides the choice."""
     if chosen := os.environ.get("LES_DEVICE"):
         try:
             device = torch.empty(0, device=chosen).device
@@ -18,7 +18,8 @@ def best_device() -> torch.device:
                 f"LES_DEVICE={chosen} is not available. Unset it, or use cpu."
             ) from error
     else:
-        device = torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
+        # Not a Mac's MPS: it is unsafe across threads, and has been wrong with channels last.
+        device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
     if device.type == "cuda":
         # Whitened kernels cancel large terms, which TF32's ten bits cannot do.
         torch.backends.cudnn.allow_tf32 = False

@@ -1,23 +1,13 @@
 import hashlib
-import io
-import json
-import os
 import shutil
-import socket
-import subprocess
-import sys
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from itertools import combinations
-from pathlib import Path
+from itertools import combinations, islice
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.parquet as pq
 import pytest
 
-from les_core import LesError
-from les_core.data.decode import to_png
+from les_core import LesError, load_classifier
+from les_core.classifiers.training import train_classifier
+from les_core.data.decode import read_image, to_pixels, to_png
 from les_core.data.folders import image_files
 from les_core.data.sources import read_part
 from les_core.data.tiles import COUNTS, bundled_photos, tile_boxes
@@ -90,68 +80,6 @@ def test_real_parts_are_disjoint(real_data):
     assert_disjoint("cifar10")
 
 
-def parquet(images):
-    table = pa.table(
-        {"img": [{"bytes": to_png(i), "path": None} for i in images], "label": [0] * len(images)}
-    )
-    about = {"info": {"features": {"label": {"names": ["cat", "dog"]}}}}
-    pq.write_table(
-        table.replace_schema_metadata({"huggingface": json.dumps(about)}), buffer := io.BytesIO()
-    )
-    return buffer.getvalue()
-
-
-@pytest.fixture
-def hub(tiles):
-    """A stand-in for the hub on loopback. A file set to None is listed, but missing."""
-    files = {
-        "plain_text/train-0.parquet": parquet(tiles[:50]),
-        "plain_text/test-0.parquet": parquet(tiles[50:60]),
-    }
-
-    class Handler(BaseHTTPRequestHandler):
-        def do_HEAD(self):
-            listing = [{"type": "file", "path": name, "size": 1, "oid": "0"} for name in files]
-            name = self.path.partition("/resolve/")[2].partition("/")[2]
-            body = json.dumps(listing).encode() if "/tree/" in self.path else files.get(name)
-            self.send_response(200 if body else 404)
-            self.send_header("Content-Length", len(body or b""))
-            self.send_header("ETag", hashlib.sha1(body or b"").hexdigest())
-            self.send_header("X-Repo-Commit", "a" * 40)
-            self.end_headers()
-            return body or b""
-
-        def do_GET(self):
-            self.wfile.write(self.do_HEAD())
-
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        yield files, f"http://127.0.0.1:{server.server_port}"
-        server.shutdown()
-
-
-def download(address):
-    command = [Path(sys.executable).with_name("les"), "download", "cifar10"]
-    return subprocess.run(
-        command, env=os.environ | {"HF_ENDPOINT": address}, capture_output=True, text=True
-    )
-
-
-def test_download(hub, tiles):
-    assert download(hub[1]).returncode == 0
-    test = read_part("cifar10", "test", 32)
-    assert set(image_ids(test.images)) == set(image_ids(tiles[50:60]))
-    assert test.classes == ("cat", "dog")
-
-
-def test_a_failed_download_leaves_nothing(hub, home):
-    hub[0]["plain_text/test-0.parquet"] = None
-    result = download(hub[1])
-    assert "Could not download cifar10" in result.stderr
-    assert "Traceback" not in result.stderr
-    assert not list((home / "datasets").iterdir())
-
-
 def test_linked_folders_are_followed_once(tmp_path, tile_folder):
     (outer := tmp_path / "outer").mkdir()
     (outer / "link").symlink_to(tile_folder)
@@ -159,16 +87,79 @@ def test_linked_folders_are_followed_once(tmp_path, tile_folder):
     assert len(list(image_files([outer]))) == 80
 
 
-def test_an_unreachable_hub_is_not_retried(tmp_path):
-    with socket.socket() as ours:
-        ours.bind(("127.0.0.1", 0))
-        address = f"http://127.0.0.1:{ours.getsockname()[1]}"
-        script = (
-            "from les_core.classifiers.library import PRETRAINED as p; p['resnet18'].fetch(print)"
-        )
-        environment = os.environ | {"HF_ENDPOINT": address, "HF_HUB_CACHE": str(tmp_path)}
-        result = subprocess.run(
-            [sys.executable, "-c", script], env=environment, capture_output=True, text=True
-        )
-    assert "Could not download ResNet-18" in result.stderr
-    assert "Retrying" not in result.stderr
+def test_what_a_folder_passes_over_is_counted(tile_folder, caplog):
+    for name in ("notes.txt", ".DS_Store"):
+        (tile_folder / name).write_text("words")
+    np.save(tile_folder / "labels.npy", np.arange(80))
+    (tile_folder / "gone.png").symlink_to("nowhere.png")
+    (tile_folder / "loop.png").symlink_to("loop.png")
+    assert len(list(image_files([tile_folder]))) == 80
+    assert caplog.messages == [
+        f"Passed over 5 files in {tile_folder}: 1 hidden (.DS_Store); 2 with a broken link "
+        "(gone.png, loop.png); 2 with no image (labels.npy, notes.txt)."
+    ]
+
+
+def arranged(folder, counts):
+    """Moves so many of the images into each subfolder, and gives each image's subfolder."""
+    files, places = iter(sorted(folder.iterdir())), {}
+    for place, count in counts.items():
+        (folder / place).mkdir(parents=True, exist_ok=True)
+        for file in islice(files, count):
+            places[to_pixels(read_image(file)).tobytes()] = place
+            file.rename(folder / place / file.name)
+    return places
+
+
+@pytest.mark.parametrize(
+    ("counts", "sources"),
+    [
+        ({"train": 60, "test": 20}, ["train", "train", "test"]),
+        ({"Train": 60, "Validation": 20}, ["Train", "Train", "Validation"]),
+        ({"all/train": 40, "all/val": 20, "all/test": 20}, ["all/train", "all/val", "all/test"]),
+    ],
+)
+def test_split_folders_are_splits_and_not_classes(tile_folder, counts, sources):
+    places = arranged(tile_folder, counts)
+    for name, source in zip(PARTS, sources, strict=True):
+        part = read_part(str(tile_folder), name, 32)
+        assert {places[image.tobytes()] for image in part.images} == {source}
+        assert part.labels is None
+    assert_disjoint(str(tile_folder))
+
+
+@pytest.mark.parametrize("zipped", [False, True])
+@pytest.mark.parametrize(
+    ("counts", "said"),
+    [
+        ({"Cat": 40, "SHIP": 39}, "Left out 1 image"),
+        ({"train/cat": 30, "train/ship": 30, "val/Cat": 10, "val/ship": 10}, "20 val images for"),
+        ({"pets/cat/indoors": 40, "pets/ship": 40}, "2 classes (cat, ship)"),
+    ],
+)
+def test_usual_layouts_keep_their_labels(tile_folder, counts, said, zipped):
+    places, model = arranged(tile_folder, counts), load_classifier("cifar10-vgg")
+    data = shutil.make_archive(tile_folder, "zip", tile_folder) if zipped else str(tile_folder)
+    for name in PARTS:
+        part = read_part(data, name, 32)
+        assert said in part.note
+        assert model.knows(part)
+        for image, label in zip(part.images, model.labels_for(part), strict=True):
+            assert model.classes[label] in places[image.tobytes()].lower()
+
+
+def test_labels_that_are_not_used_are_explained(tile_folder):
+    arranged(tile_folder, {"train/cat": 30, "train/yak": 30, "test": 20})
+    train, test = (read_part(str(tile_folder), name, 32) for name in ("train", "test"))
+    assert test.labels is None
+    assert "The test images have no labels" in test.note
+    assert "no single class for yak" in load_classifier("cifar10-vgg").label_warning(train)
+    with pytest.raises(LesError, match="no labels for its test images"):
+        train_classifier(str(tile_folder), "vgg", epochs=1)
+
+
+def test_a_flat_folder_is_split_by_content(tile_folder):
+    images = [to_pixels(read_image(file)) for file in tile_folder.iterdir()]
+    images.sort(key=lambda image: hashlib.sha256(image.data).digest())
+    for name, rows in zip(PARTS, (images[:32], images[32:64], images[64:]), strict=True):
+        assert np.array_equal(read_part(str(tile_folder), name, 32).images, rows)

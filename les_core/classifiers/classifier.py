@@ -1,15 +1,18 @@
 """A frozen classifier, ready to predict and to be attacked."""
 
+import logging
 import threading
 from collections.abc import Sequence
 from difflib import get_close_matches
 from functools import cached_property
 from itertools import pairwise
+from numbers import Integral
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
+from PIL import Image
 from torch import Tensor, nn
 from torch.nn.utils import fuse_conv_bn_eval
 
@@ -21,17 +24,21 @@ from les_core.classifiers.library import (
     Pretrained,
     find_classifier,
 )
+from les_core.data.classes import ClassFinder, imagenet_words, in_words
 from les_core.data.dataset import Part
+from les_core.data.decode import Fitted, fit
 from les_core.device import as_unit, best_device
 from les_core.errors import LesError
 from les_core.progress import Progress, batches, silent
 from les_core.storage import fingerprint, read_arrays
+from les_core.wording import printable, some
 
 PIXELS_PER_BATCH = 128 * 32 * 32
 REMEMBERED_SETS = 100
 
 _loaded: dict[tuple[str | Path, int], "Classifier"] = {}
-_loading = threading.Lock()
+_loading: dict[tuple[str | Path, int], threading.Lock] = {}
+log = logging.getLogger(__name__)
 
 
 class Normalise(nn.Module):
@@ -50,10 +57,14 @@ class Normalise(nn.Module):
 
 
 class Classifier:
-    def __init__(self, name: str, network: nn.Module, classes: Sequence[str], size: int) -> None:
+    def __init__(
+        self, name: str, network: nn.Module, classes: Sequence[str], size: int, crop: float = 1
+    ) -> None:
         self.name = name
-        self.classes = tuple(classes)
+        self.classes = tuple(map(in_words, classes))
+        self._find_class = ClassFinder(self.classes)
         self.size = size
+        self.crop = crop
         self.device = best_device()
         _fold_batch_norms(network.eval())
         self.network = _channels_last(network).requires_grad_(False).to(self.device)
@@ -63,6 +74,10 @@ class Classifier:
     @cached_property
     def fingerprint(self) -> str:
         return fingerprint(weight.cpu().numpy() for weight in self.network.parameters())
+
+    def fit(self, image: Image.Image) -> Fitted:
+        """The image as this model expects it. One that has its size keeps its pixels."""
+        return fit(image, self.size, self.crop)
 
     def probabilities(self, images: np.ndarray) -> np.ndarray:
         with torch.no_grad():
@@ -82,23 +97,44 @@ class Classifier:
             known[key] = self.probabilities(images).argmax(1)
         return known[key].copy()
 
-    def class_index(self, name_or_number: str) -> int:
-        numbers = {str(index): index for index in range(len(self.classes))}
-        known = numbers | {name.casefold(): index for index, name in enumerate(self.classes)}
-        if name_or_number.casefold() not in known:
-            near = get_close_matches(name_or_number.casefold(), known) or self.classes[:3]
-            raise LesError(f"{self.name} has no class {name_or_number!r}. Try {', '.join(near)}.")
-        return known[name_or_number.casefold()]
+    def class_index(self, name_or_number: str | int) -> int:
+        """Text is tried as a name first, since a class may be named 7."""
+        text = str(name_or_number)
+        found = [] if isinstance(name_or_number, Integral) else self._find_class(text)
+        if len(found) > 1:
+            meanings = " or ".join(f"{self.classes[index]!r} ({index})" for index in found)
+            raise LesError(f"{text!r} names several classes of {self.name}. Use {meanings}.")
+        if found:
+            return found[0]
+        if text in map(str, range(len(self.classes))):
+            return int(text)
+        near = get_close_matches(text.casefold(), self.classes) or self.classes[:3]
+        raise LesError(
+            f"{self.name} has no class {name_or_number!r}. "
+            f"Try {', '.join(near)}, or a number from 0 to {len(self.classes) - 1}."
+        )
 
     def knows(self, part: Part) -> bool:
         """Whether the images' labels name classes of this classifier."""
-        return part.labels is not None and set(part.classes) <= set(self.classes)
+        return part.labels is not None and not self.label_warning(part)
+
+    def label_warning(self, part: Part) -> str:
+        """Why the images' labels are not used, if they have labels and those are not."""
+        unknown = [name for name in part.classes if len(self._find_class(name)) != 1]
+        if not unknown:
+            return ""
+        return (
+            f"The labels are not used, since {self.name} has no single class for {some(unknown)}. "
+            "Its predictions on the clean images stand in."
+        )
 
     def labels_for(self, part: Part) -> np.ndarray:
         """True labels where they apply; otherwise the predictions on the clean images."""
-        if not self.knows(part):
-            return self.predict(part.images)
-        return np.array([self.classes.index(name) for name in part.classes])[part.labels]
+        if self.knows(part):
+            return np.array([self._find_class(name)[0] for name in part.classes])[part.labels]
+        if warning := self.label_warning(part):
+            log.info("%s", printable(warning))
+        return self.predict(part.images)
 
 
 def build_network(architecture: str, classes: int, progress: Progress = silent) -> nn.Sequential:
@@ -122,8 +158,11 @@ def load_classifier(name_or_file: str | Path, progress: Progress = silent) -> Cl
     path = None if name in PRETRAINED else find_classifier(name)
     key = (path or name, path.stat().st_mtime_ns if path else 0)
     if key not in _loaded:
+        if not path:
+            # Outside the lock, where everyone who waits has a bar and can cancel.
+            PRETRAINED[name].fetch(progress)
         # A class that opens a page together must not load thirty copies.
-        with _loading:
+        with _loading.setdefault(key, threading.Lock()):
             if key not in _loaded:
                 _loaded[key] = _from_file(path, progress) if path else _from_timm(name, progress)
     return _loaded[key]
@@ -140,12 +179,9 @@ def _from_file(path: Path, progress: Progress) -> Classifier:
 
 
 def _from_timm(name: str, progress: Progress) -> Classifier:
-    from timm.data.imagenet_info import ImageNetInfo
-
-    network = nn.Sequential(*_timm_network(PRETRAINED[name], progress))
-    info = ImageNetInfo()
-    classes = [info.index_to_description(i).split(",")[0] for i in range(info.num_classes())]
-    return Classifier(name, network, classes, PRETRAINED[name].size)
+    normalise, body = _timm_network(PRETRAINED[name], progress)
+    size, crop = PRETRAINED[name].size, body.pretrained_cfg["crop_pct"]
+    return Classifier(name, nn.Sequential(normalise, body), list(imagenet_words()), size, crop)
 
 
 def _timm_network(pretrained: Pretrained, progress: Progress) -> tuple[Normalise, Any]:

@@ -50,9 +50,10 @@ class Pretrained:
 
         if cached := self.cached():
             return cached
-        with hub.plain_failure(self.title, "use a bundled classifier such as cifar10-vgg"):
-            task = f"Downloading {self.title}"
-            return hub.fetch(f"timm/{self.timm_name}", WEIGHTS, task, progress)
+        way_out = "use a bundled classifier such as cifar10-vgg"
+        download = hub.Download(f"timm/{self.timm_name}", "model", self.title, way_out, progress)
+        with download.alone(hub.cache_folder()):
+            return self.cached() or download.fetch(WEIGHTS)
 
 
 # An architecture named with this prefix is a frozen pretrained model under a fitted head.

@@ -28,8 +28,12 @@ def train_classifier(
     """Returns the description, with the test accuracy, and the content of the classifier's file."""
     size = native_size(data)
     train = read_part(data, "train", size, progress=progress)
-    if train.labels is None:
-        raise LesError(f"{data} has no labels. Put each class's images in a subfolder of its own.")
+    test = read_part(data, "test", size, progress=progress)
+    if train.labels is None or test.labels is None:
+        raise LesError(
+            f"{data} has no labels{'' if train.labels is None else ' for its test images'}. "
+            "Put each class's images in a subfolder of its own."
+        )
     device = best_device()
     images, labels = torch.from_numpy(train.images), torch.from_numpy(train.labels)
     with isolated(seed):
@@ -45,7 +49,6 @@ def train_classifier(
                 progress,
             )
     arrays = {name: value.cpu().numpy() for name, value in network[-1].state_dict().items()}
-    test = read_part(data, "test", size, progress=progress)
     predictions = Classifier(architecture, network, train.classes, size).predict(test.images)
     header = ClassifierHeader(
         architecture=architecture,

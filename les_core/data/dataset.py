@@ -13,13 +13,14 @@ class Part:
     images: np.ndarray  # uint8, N×3×size×size
     labels: np.ndarray | None = None  # indices into classes
     classes: tuple[str, ...] = ()
+    note: str = ""  # what was found in a folder
 
     def __len__(self) -> int:
         return len(self.images)
 
     def __getitem__(self, rows: slice | np.ndarray) -> "Part":
         labels = None if self.labels is None else self.labels[rows]
-        return Part(self.images[rows], labels, self.classes)
+        return Part(self.images[rows], labels, self.classes, self.note)
 
 
 def shuffled(count: int) -> np.ndarray:

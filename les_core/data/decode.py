@@ -41,6 +41,7 @@ class Fitted:
 
     pixels: np.ndarray  # uint8, 3×size×size
     original_size: tuple[int, int]  # width, height
+    crop: float = 1  # the share of the shorter side that was kept
 
     @property
     def resampled(self) -> bool:
@@ -51,7 +52,7 @@ class Fitted:
         (width, height), size = self.original_size, self.pixels.shape[1]
         if not self.resampled:
             return f"Used as it is, at {size}×{size} pixels."
-        change = "Resized" if width == height else "Resized and cropped"
+        change = "Resized" if width == height and self.crop == 1 else "Resized and cropped"
         return f"{change} from {width}×{height} to {size}×{size} pixels."
 
 
@@ -122,9 +123,16 @@ def check_length(length: int, name: str) -> None:
         raise UnreadableImage(name, f"it is over {MAX_BYTES // 10**6} MB. Save a smaller copy.")
 
 
-def fit(image: Image.Image, size: int) -> Fitted:
+def fit(image: Image.Image, size: int, crop: float = 1) -> Fitted:
     """The centre square at size×size. An image that has that size keeps its pixels."""
-    return Fitted(to_pixels(ImageOps.fit(image, (size, size))), image.size)
+    if crop == 1 or image.size == (size, size):
+        return Fitted(to_pixels(ImageOps.fit(image, (size, size))), image.size)
+    # timm enlarges to whole pixels and then crops; this is that crop's place in the original.
+    enlarged = [int(int(size / crop) * side / min(image.size)) for side in image.size]
+    corner = np.round((np.array(enlarged) - size) / 2)
+    left, top, right, bottom = (np.array([corner, corner + size]) * image.size / enlarged).flat
+    square = image.resize((size, size), box=(left, top, right, bottom))
+    return Fitted(to_pixels(square), image.size, crop)
 
 
 def to_pixels(image: Image.Image) -> np.ndarray:

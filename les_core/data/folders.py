@@ -3,6 +3,7 @@
 import hashlib
 import logging
 import os
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
@@ -10,45 +11,39 @@ import numpy as np
 
 from les_core.data.dataset import Part, PartName
 from les_core.data.decode import UnreadableImage, fit
+from les_core.data.layout import find_layout
 from les_core.data.pictures import is_hidden, is_meant_as_image, read_pictures
 from les_core.errors import LesError
 from les_core.progress import Progress, silent
 from les_core.storage import files_stamp
+from les_core.wording import counted, printable, some
 
 MIN_IMAGES = 50
+MIN_PART_IMAGES = 10
 MAX_STACK_BYTES = 2_000_000_000
-# Shares of a folder, from and to. Calibration gets much: a small sample makes a noisy threshold.
-SHARES: dict[PartName, tuple[float, float]] = {
-    "train": (0, 0.4),
-    "calibration": (0.4, 0.8),
-    "test": (0.8, 1),
-}
 
 log = logging.getLogger(__name__)
 # A folder's parts are asked for one after another; large photos should be decoded once.
-_last_read: dict[tuple[int, str], tuple[list[str], np.ndarray]] = {}
+_last_read: dict[tuple[Path, int, str], dict[PartName, Part]] = {}
 
 
 def image_files(paths: Iterable[Path]) -> Iterator[Path]:
     """The files named, and the images under the folders named, in a stable order."""
     for path in paths:
-        # Unlike Path.is_dir, this answers no for a path that cannot be looked at.
-        if not os.path.isdir(path):  # noqa: PTH112
-            yield path
-            continue
-        visited = set()
-        for parent, folders, names in os.walk(path, onerror=_note_skipped, followlinks=True):
-            if (real := os.path.realpath(parent)) in visited:
-                folders.clear()
-                continue
-            visited.add(real)
-            folders[:] = sorted(name for name in folders if not is_hidden(name))
-            files = (Path(parent, name) for name in sorted(names) if not is_hidden(name))
-            yield from filter(_is_meant_as_image, files)
+        passed_over: dict[str, list[str]] = defaultdict(list)
+        for file, reason in _walk(path):
+            if reason:
+                passed_over[reason].append(file.name)
+            else:
+                yield file
+        if passed_over:
+            count = counted(sum(map(len, passed_over.values())), "file")
+            kinds = (f"{len(names):,} {why} ({some(names)})" for why, names in passed_over.items())
+            _warn(f"Passed over {count} in {path}: {'; '.join(kinds)}.")
 
 
-def _note_skipped(error: OSError) -> None:
-    log.warning("Skipped %s: %s.", error.filename, error.strerror)
+def folder_stamp(folder: Path) -> str:
+    return files_stamp(file for file, reason in _walk(folder) if not reason)
 
 
 def listed_images(paths: Iterable[str | Path]) -> list[str]:
@@ -69,50 +64,97 @@ def read_files(
     if len(files) > most:
         raise too_many
     distinct: dict[bytes, tuple[str, np.ndarray]] = {}
+    notes: Counter[str] = Counter()
     for done, path in enumerate(files):
         for picture in read_pictures(path):
             if isinstance(picture, UnreadableImage):
-                log.warning("Skipped %s", picture)
+                _warn(f"Skipped {picture}")
                 continue
+            if picture.note:
+                notes[picture.note] += 1
             pixels = fit(picture.image, size).pixels
             distinct.setdefault(hashlib.sha256(pixels.data).digest(), (picture.name, pixels))
             if len(distinct) > most:
                 raise too_many
             progress("Reading images", done, len(files))
     progress("Reading images", len(files), len(files))
+    for note, count in notes.items():
+        _warn(f"{counted(count, 'image')}: {note}")
     kept = [distinct[digest] for digest in sorted(distinct)]
     images = np.array([pixels for _, pixels in kept], np.uint8).reshape(-1, 3, size, size)
     return [name for name, _ in kept], images
 
 
-def read_folder(folder: Path, size: int, progress: Progress = silent) -> Part:
-    """Labelled if every image lies under one of two or more class subfolders."""
-    files = list(image_files([folder]))
-    key = (size, files_stamp(files))
-    read = _last_read.get(key) or read_files(files, size, progress)
+def read_folder(folder: Path, size: int, progress: Progress = silent) -> dict[PartName, Part]:
+    """The three parts of a folder, an array or an archive."""
+    key = (folder, size, folder_stamp(folder))
+    parts = _last_read.get(key) or _read_parts(folder, size, progress)
     _last_read.clear()
-    kept, images = _last_read[key] = read
-    if len(kept) < MIN_IMAGES:
+    _last_read[key] = parts
+    return parts
+
+
+def _read_parts(folder: Path, size: int, progress: Progress) -> dict[PartName, Part]:
+    first = None if folder.is_dir() else next(read_pictures(folder))
+    if isinstance(first, UnreadableImage) and first.name == str(folder):
+        raise first
+    names, images = read_files(list(image_files([folder])), size, progress)
+    if len(names) < MIN_IMAGES:
         raise LesError(
-            f"{folder} holds {len(kept)} distinct readable images; at least {MIN_IMAGES} are "
-            "needed. Add more, or use photo-tiles."
+            f"{folder} holds {counted(len(names), 'distinct readable image')}; at least "
+            f"{MIN_IMAGES} are needed. Add more, or use photo-tiles."
         )
-    places = [Path(name.removeprefix(str(folder)).lstrip("/\\")).parts for name in kept]
-    classes, labels = np.unique([place[0] for place in places], return_inverse=True)
-    if len(classes) < 2 or min(map(len, places)) < 2:
-        return Part(images)
-    return Part(images, labels, tuple(classes.tolist()))
+    layout = find_layout([_name_inside(folder, name) for name in names])
+    log.info("%s", printable(f"{folder}: {layout.description}"))
+    parts = {}
+    for part, rows in layout.rows.items():
+        if len(rows) < MIN_PART_IMAGES:
+            raise LesError(
+                f"{folder}: {layout.description} That leaves {len(rows)} in the {part} part; "
+                f"at least {MIN_PART_IMAGES} are needed. Add more."
+            )
+        if rows[0] in layout.labels:
+            labels = np.array([layout.labels[row] for row in rows], np.int64)
+            parts[part] = Part(images[rows], labels, layout.classes, layout.description)
+        else:
+            parts[part] = Part(images[rows], note=layout.description)
+    return parts
 
 
-def read_folder_part(
-    folder: Path, part: PartName, size: int, limit: int | None, progress: Progress
-) -> Part:
-    whole = read_folder(folder, size, progress)
-    start, stop = (round(share * len(whole)) for share in SHARES[part])
-    return whole[start:stop][:limit]
+def _name_inside(folder: Path, name: str) -> str:
+    return str(Path(name).relative_to(folder if folder.is_dir() else folder.parent))
 
 
-def _is_meant_as_image(path: Path) -> bool:
-    return path.is_file() and is_meant_as_image(
-        path.name, path.stat().st_size, lambda: path.open("rb")
-    )
+def _walk(path: Path) -> Iterator[tuple[Path, str]]:
+    """Each file, with the reason to pass it over if there is one."""
+    # Unlike Path.is_dir, this answers no for a path that cannot be looked at.
+    if not os.path.isdir(path):  # noqa: PTH112
+        yield path, ""
+        return
+    visited = set()
+    closed: list[OSError] = []
+    for parent, folders, names in os.walk(path, onerror=closed.append, followlinks=True):
+        if (real := os.path.realpath(parent)) in visited:
+            folders.clear()
+            continue
+        visited.add(real)
+        yield from ((Path(parent, name), "hidden") for name in sorted(filter(is_hidden, folders)))
+        folders[:] = sorted(name for name in folders if not is_hidden(name))
+        yield from ((file := Path(parent, name), _why_not(file)) for name in sorted(names))
+    yield from ((Path(error.filename), "that cannot be opened") for error in closed)
+
+
+def _why_not(file: Path) -> str:
+    if is_hidden(file.name):
+        return "hidden"
+    try:
+        length = file.stat().st_size
+    except OSError:
+        return "with a broken link" if os.path.islink(file) else "that cannot be opened"  # noqa: PTH114
+    is_image = file.is_file() and is_meant_as_image(file.name, length, lambda: file.open("rb"))
+    return "" if is_image else "with no image"
+
+
+def _warn(message: str) -> None:
+    # A study's workers log without the command's formatter.
+    log.warning("%s", printable(message))

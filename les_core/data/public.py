@@ -2,19 +2,26 @@
 
 import json
 import shutil
-import tempfile
 from dataclasses import dataclass
 from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from les_core.data.classes import tiny_imagenet_ids
 from les_core.data.dataset import Part, PartName, shuffled
 from les_core.data.decode import decode, fit
 from les_core.errors import LesError
 from les_core.paths import data_dir
 from les_core.progress import Progress, batches, silent
 
+if TYPE_CHECKING:
+    from les_core.hub import Download
+
 CALIBRATION_IMAGES = 2000
+# How the hub spells a CIFAR-100 class.
+MISSPELT = {"cra": "crab"}
 
 
 @dataclass(frozen=True)
@@ -54,14 +61,15 @@ class PublicSet:
         try:
             files = self.files(self.test_split if part == "test" else "train")
             table = pa.concat_tables(pq.read_table(file) for file in files)
-            features = json.loads(table.schema.metadata[b"huggingface"])["info"]["features"]
-            classes = tuple(features[self.label_column]["names"])
+            classes = self._classes(table.schema)
             order = shuffled(len(table))
             held_out = min(CALIBRATION_IMAGES, len(table) // 5)
             rows = {"calibration": order[:held_out], "train": order[held_out:], "test": order}
             table = table.take(rows[part][:limit])
             cells, labels = table[self.image_column].to_pylist(), table[self.label_column]
-        except (pa.ArrowException, OSError, KeyError, TypeError) as error:
+            if not set(labels.to_pylist()) <= set(range(len(classes))):
+                raise KeyError(self.label_column)
+        except (pa.ArrowException, OSError, KeyError, TypeError, json.JSONDecodeError) as error:
             raise LesError(
                 f"The files in {self.folder} are damaged. "
                 f"Remove that folder and run `les download {self.name}`."
@@ -75,28 +83,40 @@ class PublicSet:
 
     def download(self, progress: Progress = silent) -> None:
         """Files reach the data folder only once all have arrived."""
-        from huggingface_hub import HfApi
-
         from les_core import hub
 
         if self.at_hand:
             return
-        with hub.plain_failure(self.name, f"put its Parquet files in {self.folder}"):
-            listed = HfApi().list_repo_tree(self.repo, self.repo_folder, repo_type="dataset")
-            names = [entry.path for entry in listed if entry.path.endswith(".parquet")]
-            data_dir().mkdir(parents=True, exist_ok=True)
-            prefix = f".{self.name}.download-"
-            for cancelled in data_dir().glob(f"{prefix}*"):
-                shutil.rmtree(cancelled)
-            with tempfile.TemporaryDirectory(prefix=prefix, dir=data_dir()) as draft:
-                for number, name in enumerate(names, 1):
-                    task = f"Downloading {self.name}, file {number} of {len(names)}"
-                    hub.fetch(self.repo, name, task, progress, repo_type="dataset", local_dir=draft)
-                self.folder.mkdir(exist_ok=True)
-                for name in names:
-                    Path(draft, name).replace(self.folder / Path(name).name)
+        way_out = f"put its Parquet files in {self.folder}"
+        download = hub.Download(self.repo, "dataset", self.name, way_out, progress)
+        with download.alone(data_dir()):
             if not self.at_hand:
-                raise FileNotFoundError(self.repo_folder)
+                self._fetch(download)
+
+    def _fetch(self, download: "Download") -> None:
+        names = [name for name in download.listing(self.repo_folder) if name.endswith(".parquet")]
+        prefix = f".{self.name}.download-"
+        for cancelled in data_dir().glob(f"{prefix}*"):
+            shutil.rmtree(cancelled, ignore_errors=True)
+        with TemporaryDirectory(prefix=prefix, dir=data_dir(), ignore_cleanup_errors=True) as draft:
+            files = [
+                download.fetch(name, Path(draft), f", file {number} of {len(names)}")
+                for number, name in enumerate(names, 1)
+            ]
+            if not {"train", self.test_split} <= {file.name.partition("-")[0] for file in files}:
+                raise download.failure("the hub does not list its files")
+            self.folder.mkdir(exist_ok=True)
+            for file in files:
+                file.replace(self.folder / file.name)
+
+    def _classes(self, schema: Any) -> tuple[str, ...]:
+        """In the order of the labels, and spelt as the classifiers have them."""
+        described = (schema.metadata or {}).get(b"huggingface")
+        if not described and self.name == "tiny-imagenet":
+            return tuple(tiny_imagenet_ids().values())
+        names = json.loads(described or "")["info"]["features"][self.label_column]["names"]
+        spellings = MISSPELT | tiny_imagenet_ids()
+        return tuple(spellings.get(name, name) for name in names)
 
 
 PUBLIC_SETS = {

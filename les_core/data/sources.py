@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from les_core.data.dataset import Part, PartName
-from les_core.data.folders import image_files, read_folder_part
+from les_core.data.folders import folder_stamp, read_folder
 from les_core.data.pictures import is_collection
 from les_core.data.public import PUBLIC_SETS
 from les_core.data.tiles import bundled_photos, cut_tiles
@@ -24,7 +24,7 @@ def read_part(
         return cut_tiles(part, size, limit)
     if data in PUBLIC_SETS:
         return PUBLIC_SETS[data].read(part, size, limit, progress)
-    return read_folder_part(_folder(data), part, size, limit, progress)
+    return read_folder(_folder(data), size, progress)[part][:limit]
 
 
 def native_size(data: str) -> int:
@@ -45,10 +45,8 @@ def check_data(data: str) -> str:
 def data_stamp(data: str) -> str:
     """Changes whenever the files behind the data do."""
     if data in PUBLIC_SETS:
-        files = sorted(PUBLIC_SETS[data].folder.rglob("*.parquet"))
-    else:
-        files = bundled_photos() if data == PHOTO_TILES else list(image_files([_folder(data)]))
-    return files_stamp(files)
+        return files_stamp(sorted(PUBLIC_SETS[data].folder.rglob("*.parquet")))
+    return files_stamp(bundled_photos()) if data == PHOTO_TILES else folder_stamp(_folder(data))
 
 
 def data_label(data: str) -> str:
