@@ -1,16 +1,19 @@
 """What the commands share: options, progress bars and output."""
 
 import json
+import logging
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import lru_cache
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, TextIO
 
 import typer
 
 from les_core.errors import LesError
-from les_core.progress import Progress
+from les_core.progress import Progress, silent
+from les_core.wording import printable
 
 Paths = Annotated[list[Path], typer.Argument(help="Image files or folders.", readable=False)]
 Data = Annotated[
@@ -29,16 +32,41 @@ Settings = Annotated[
 ]
 
 
+def say(text: str) -> None:
+    """A line of results."""
+    _write(text, sys.stdout)
+
+
 def note(text: str) -> None:
     """Standard output is kept for results."""
-    print(text, file=sys.stderr)
+    _write(text, sys.stderr)
+
+
+def _write(line: str, stream: TextIO) -> None:
+    from tqdm import tqdm
+
+    tqdm.write(printable(line), stream)
+
+
+class LogAsNotes(logging.Handler):
+    """Once each: a command may list a folder, or ask for its labels, several times."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._note_once = lru_cache(maxsize=1000)(note)
+
+    def emit(self, record: logging.LogRecord) -> None:
+        self._note_once(record.getMessage())
 
 
 @contextmanager
 def progress_bars() -> Iterator[Progress]:
-    """One bar a task, drawn only if the task lasts."""
+    """One bar a task, drawn only on a terminal and only if the task lasts."""
     from tqdm import tqdm
 
+    if not sys.stderr.isatty():
+        yield silent
+        return
     bars: dict[str, Any] = {}
 
     def close() -> None:
@@ -49,10 +77,7 @@ def progress_bars() -> Iterator[Progress]:
         if task not in bars:
             close()
             layout = "{desc:<34} {percentage:3.0f}%|{bar:30}| {elapsed}, {remaining} left"
-            pause = 0.1 if sys.stderr.isatty() else 2
-            bars[task] = tqdm(
-                desc=task, total=total, delay=0.3, mininterval=pause, bar_format=layout
-            )
+            bars[task] = tqdm(desc=task, total=total, delay=0.3, bar_format=layout)
         bars[task].total = total
         bars[task].update(done - bars[task].n)
 
@@ -66,8 +91,6 @@ def print_reports(
     reports: Iterator[dict[str, Any]], describe: Callable[[dict[str, Any]], str], *, as_json: bool
 ) -> int:
     """One by one, so that memory does not grow. Returns the exit status."""
-    from tqdm import tqdm
-
     printed = status = 0
     try:
         for row in reports:
@@ -75,11 +98,12 @@ def print_reports(
             if as_json:
                 print("," if printed else "[", json.dumps(row), sep="\n  ", end="")
             elif "error" in row:
-                tqdm.write(f"{'error':<12} {row['error']}")
+                say(f"{'error':<12} {row['error']}")
             else:
                 verdict = "flagged" if row["adversarial"] else "not flagged"
                 figures = f"energy {row['energy']:.4f}  threshold {row['threshold']:.4f}"
-                tqdm.write(f"{verdict:<12} {figures}  {describe(row)}")
+                remark = f"  ({row['note']})" if row.get("note") else ""
+                say(f"{verdict:<12} {figures}  {describe(row)}{remark}")
             printed += 1
     finally:
         if as_json and printed:

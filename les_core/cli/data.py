@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from les_core.cli.console import note, progress_bars
+from les_core.cli.console import note, progress_bars, say
 from les_core.errors import LesError
 from les_core.progress import Progress
 
@@ -19,7 +19,7 @@ def download(
     entry = find_public_set(name)
     with progress_bars() as progress:
         entry.download(progress)
-    print(f"{name} is in {entry.folder}")
+    say(f"{name} is in {entry.folder}")
 
 
 def prefetch(
@@ -43,7 +43,7 @@ def prefetch(
         try:
             with progress_bars() as progress:
                 fetch(progress)
-            print(f"{name} is ready")
+            say(f"{name} is ready")
         except LesError as error:
             note(f"Error: {error}")
             status = 1

@@ -7,7 +7,7 @@ import sys
 import typer
 
 from les_core.cli import attack, data, detect, evaluate, export, serve, study, train
-from les_core.cli.console import note
+from les_core.cli.console import LogAsNotes, note
 from les_core.errors import LesError
 
 app = typer.Typer(
@@ -34,7 +34,9 @@ app.add_typer(study.app, name="study")
 
 
 def main() -> None:
-    logging.basicConfig(format="%(message)s")
+    own_log = logging.getLogger("les_core")
+    own_log.handlers = [LogAsNotes()]
+    own_log.setLevel(logging.INFO)
     logging.getLogger("huggingface_hub").setLevel(logging.ERROR)
     if isinstance(sys.stdout, io.TextIOWrapper):
         # A Windows pipe cannot take ε, nor any pipe a file name that is not valid text.
