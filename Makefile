@@ -23,4 +23,7 @@ lint: .venv/.dev
 	touch $@ .venv/.app
 
 $(BIN)/pip:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' || { \
+		echo "LES Lab needs Python 3.11 or later. Install it, then: make run PYTHON=python3.12" >&2; \
+		exit 1; }
 	$(PYTHON) -m venv .venv

@@ -46,9 +46,9 @@ def app(
     flags = [f"--{key}={value}" for key, value in settings.items() if value]
     if classroom:
         threading.Thread(target=_load_models, daemon=True).start()
-    if not host:
-        # Otherwise a web page could reach the app under a name of its own that points here.
-        flags += [f"--server.allowedHosts={name}" for name in ("localhost", "127.0.0.1")]
+    if host:
+        # The settings file admits only this machine's own names.
+        flags.append("--server.allowedHosts=*")
     cli.main(["run", str(ROOT / "app.py"), *flags], prog_name="streamlit")
 
 
