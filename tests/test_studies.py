@@ -1,10 +1,14 @@
 import socket
+import subprocess
+import sys
 
 import pandas as pd
+import psutil
 import pytest
-from support import ROOT
+from support import ROOT, wait_until
 
 from les_core import LesError, run_study
+from les_core.cache import cache_folder
 from les_core.studies import runner
 from les_core.studies.cell import BUDGETS, Budget
 from les_core.studies.definitions import STUDIES
@@ -112,3 +116,61 @@ def test_an_unreachable_scheduler(tmp_path, monkeypatch):
         ours.bind(("127.0.0.1", 0))
         with pytest.raises(LesError, match="could not be reached"):
             run("layers", tmp_path, scheduler=f"tcp://127.0.0.1:{ours.getsockname()[1]}")
+
+
+def test_a_damaged_cell_is_measured_again(tmp_path):
+    whole = run("percentile", tmp_path)
+    cells = [path for path in cache_folder().iterdir() if path.read_bytes().startswith(b'{"format')]
+    assert cells
+    for path in cells:
+        path.write_bytes(path.read_bytes()[:50])
+    pd.testing.assert_frame_equal(run("percentile", tmp_path), whole)
+
+
+@pytest.mark.parametrize("role", ["substitute", "attacker", "classifier"])
+def test_a_model_of_another_size_is_refused(tmp_path, role):
+    with pytest.raises(LesError, match=r"tiny-imagenet-vgg takes 64-pixel .* at 32 pixels"):
+        run("layers", tmp_path, models={role: "tiny-imagenet-vgg"})
+
+
+@pytest.mark.parametrize(
+    ("budget", "sizes", "names"),
+    [
+        ("quick", [100, 100, 40, 100], ["40 images", "100 images"]),
+        ("full", [100, 300, 40, 400], ["10%", "100 images", "300 images", "100%"]),
+    ],
+)
+def test_the_data_study_names_and_orders_its_sizes_truly(budget, sizes, names):
+    variants = ["100 images", "300 images", "10%", "100%"]
+    table = pd.DataFrame({"budget": budget, "variant": variants, "train_images": sizes})
+    assert STUDIES["data"].tidy(table)["variant"].tolist() == names
+
+
+ENDLESS_STUDY = """
+import sys, time
+from pathlib import Path
+from joblib import Parallel, delayed
+from les_core.studies import runner
+
+def cell(mark):
+    mark.touch()
+    time.sleep(600)
+
+with runner._workers(2, None):
+    Parallel()(delayed(cell)(Path(sys.argv[1], name)) for name in "ab")
+"""
+
+
+def test_killing_a_study_ends_its_workers(tmp_path):
+    def is_alive(process):
+        try:
+            return process.status() != psutil.STATUS_ZOMBIE
+        except psutil.NoSuchProcess:
+            return False
+
+    with subprocess.Popen([sys.executable, "-c", ENDLESS_STUDY, tmp_path]) as study:
+        wait_until(lambda: len(list(tmp_path.iterdir())) == 2)
+        workers = psutil.Process(study.pid).children(recursive=True)
+        study.kill()
+        assert len(workers) >= 2
+        wait_until(lambda: not any(map(is_alive, workers)), 30)

@@ -1,18 +1,22 @@
 """The one runner: cells go out through joblib, and each is kept as soon as it comes back."""
 
+import os
+import threading
+import time
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import BrokenExecutor, CancelledError
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
+import psutil
 from joblib import Parallel, cpu_count, delayed, parallel_config
 
 from les_core.cache import cache_folder, cache_path, trim_cache
-from les_core.classifiers.library import classifier_stamp
-from les_core.data.sources import check_data, data_stamp
+from les_core.classifiers.library import classifier_stamp, input_size
+from les_core.data.sources import check_data, data_label, data_stamp, native_size
 from les_core.errors import LesError
 from les_core.evaluation.results import UNLABELLED_NAMES
 from les_core.progress import Progress, silent
@@ -23,6 +27,7 @@ from les_core.studies.stored import TABLE_FORMAT
 from les_core.tables import to_csv
 
 CONNECT_SECONDS = 5
+OWNER_CHECK_SECONDS = 0.5
 # Each worker holds its own torch and data, about a gigabyte.
 MAX_LOCAL_WORKERS = 4
 
@@ -58,8 +63,10 @@ def run_study(
         list(dict.fromkeys(map(check_data, data or usual))),
         replace(BUDGETS[budget], models=dict(models or {})),
     )
+    _check_sizes(cells)
     paths = [_cell_path(cell) for cell in cells]
-    missing = [index for index, path in enumerate(paths) if not path.exists()]
+    finished = [_finished_rows(path) for path in paths]
+    missing = [index for index, rows in enumerate(finished) if not rows]
     task = f"Study {name}"
     progress(task, len(cells) - len(missing), len(cells))
     with _workers(jobs, scheduler):
@@ -67,15 +74,44 @@ def run_study(
         results = Parallel(return_as="generator_unordered", batch_size=1)(work) if missing else ()
         for done, (index, rows) in enumerate(results, len(cells) - len(missing) + 1):
             write_atomically(paths[index], FinishedCell(rows=rows).pack().encode())
+            finished[index] = _finished_rows(paths[index])  # as a resumed study would read them
             progress(task, done, len(cells))
     table = pd.DataFrame(
         {"study": name, "budget": budget} | _rightly_named(row) | {"format": TABLE_FORMAT}
-        for path in paths
-        for row in FinishedCell.unpack(path.read_bytes(), path).rows
-    ).round(5)
+        for rows in finished
+        for row in rows
+    )
+    table = study.tidy(table.round(5))
     write_atomically(destination, to_csv(table))
     trim_cache()
     return table
+
+
+def _check_sizes(cells: Sequence[Cell]) -> None:
+    """A model of another size would attack resized copies, which the detector never sees."""
+    uses = dict.fromkeys(
+        use
+        for cell in cells
+        for use in (
+            (cell.substitute, cell.trained_on),
+            (cell.attacker, cell.data),
+            (cell.classifier, cell.data),
+        )
+    )
+    for model, data in uses:
+        if (size := input_size(model)) != native_size(data):
+            raise LesError(
+                f"{model} takes {size}-pixel images, and a study uses {data_label(data)} at "
+                f"{native_size(data)} pixels. Choose models of the data's size."
+            )
+
+
+def _finished_rows(path: Path) -> list[dict[str, Any]]:
+    """Empty if the cell is still to be measured, as it is when its file is damaged."""
+    try:
+        return FinishedCell.unpack(path.read_bytes(), path).rows
+    except (FileNotFoundError, LesError):
+        return []
 
 
 def _rightly_named(row: dict[str, Any]) -> dict[str, Any]:
@@ -94,11 +130,27 @@ def _cell_path(cell: Cell) -> Path:
     return cache_path(cache_folder(), [cell.model_dump_json(), *sources, *models, str(versions())])
 
 
+def _end_with(owner: int) -> None:
+    """Runs in each local worker, since a study that is killed outright cannot stop them itself."""
+
+    def watch() -> None:
+        with suppress(psutil.NoSuchProcess):
+            study = psutil.Process(owner)
+            while study.is_running() and study.status() != psutil.STATUS_ZOMBIE:
+                time.sleep(OWNER_CHECK_SECONDS)
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
+
+
 @contextmanager
 def _workers(jobs: int | None, scheduler: str | None) -> Iterator[None]:
     if scheduler is None:
+        count = jobs or min(cpu_count(), MAX_LOCAL_WORKERS)
         try:
-            with parallel_config(n_jobs=jobs or min(cpu_count(), MAX_LOCAL_WORKERS)):
+            with parallel_config(
+                "loky", n_jobs=count, initializer=_end_with, initargs=(os.getpid(),)
+            ):
                 yield
         except BrokenExecutor as error:
             raise LesError(

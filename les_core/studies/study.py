@@ -35,6 +35,7 @@ class Study:
     charts: tuple[Chart, ...]
     data: tuple[str, ...] = ("cifar100",)
     quick_data_sets: int = 1  # how many of them the quick budget covers
+    tidy: Callable[["DataFrame"], "DataFrame"] = lambda table: table  # once all is measured
 
 
 @dataclass(frozen=True)

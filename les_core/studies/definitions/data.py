@@ -15,6 +15,14 @@ def cells(data: str, budget: Budget) -> list[Cell]:
     return [cell for group in counted + shared for cell in group]
 
 
+def by_true_size(table: DataFrame) -> DataFrame:
+    """The quick budget takes its shares of a few hundred images, and a folder may have fewer."""
+    of_the_whole_set = table["variant"].str.endswith("%") & (table["budget"] == "full")
+    counts = table["train_images"].map("{} images".format)
+    named = table.assign(variant=table["variant"].where(of_the_whole_set, counts))
+    return named.drop_duplicates().sort_values("train_images", kind="stable", ignore_index=True)
+
+
 def loss_at_forty(table: DataFrame, figure: str) -> float:
     """The worst over the attacks."""
     figures = means(table, figure, ["variant", "attack"])
@@ -37,4 +45,5 @@ STUDY = Study(
         "AUC at K is within 0.03 on each.": lambda table: loss_at_forty(table, "auc_at_k") <= 0.03,
     },
     charts=(Chart("ROC-AUC", "variant", "roc_auc"), Chart("AUC at K", "variant", "auc_at_k")),
+    tidy=by_true_size,
 )
