@@ -1,11 +1,13 @@
 """Choices that follow a visitor from page to page, and that the address carries."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 import streamlit as st
 
+from les_core.classroom import links, room
 from les_core.evaluation.metrics import DEFAULT_K
 
 K_STEP = 0.5
@@ -14,27 +16,50 @@ K_HELP = "The threshold is the K-th percentile of natural energies: K% of them p
 
 
 def recall(parameter: str, options: Sequence[str], default: str, slot: str = "") -> str:
-    """A link's value if it is new, otherwise this visit's last choice, otherwise the default."""
-    slot = f"chosen-{slot or parameter}"
+    """What was just chosen, or a link's value if it is new, or the last choice, or the default."""
+    slot, state = slot or parameter, st.session_state
     linked = st.query_params.get(parameter)
-    if linked is not None and linked != st.session_state.get(f"published-{slot}"):
-        if linked in options:
-            st.session_state[slot] = linked
-        else:
-            st.toast(
-                f"The link's {parameter} is not available here, so the default is shown.",
-                duration="long",
-            )
-    chosen = st.session_state.get(slot)
-    value = str(chosen) if chosen in options else default
-    st.session_state[f"published-{slot}"] = value
-    if linked != value:
-        st.query_params[parameter] = value
+    # A click can arrive with the address of a moment ago, which must not undo it.
+    just_chosen = state.pop(f"just-chosen-{slot}", False)
+    is_new_link = not just_chosen and linked not in (None, state.get(f"published-{slot}"))
+    if linked is not None and is_new_link:
+        state[f"chosen-{slot}"] = _read_link(parameter, linked)
+    value = str(state.get(f"chosen-{slot}", default))
+    if value not in options:
+        if state.pop(f"chosen-{slot}", None) is not None:
+            _say_unavailable(parameter, value, from_link=is_new_link)
+        value = default
+    state[f"published-{slot}"] = text = _write_link(parameter, value)
+    if linked != text:
+        st.query_params[parameter] = text
     return value
 
 
 def remember(slot: str, value: str) -> None:
     st.session_state[f"chosen-{slot}"] = value
+    st.session_state[f"just-chosen-{slot}"] = True
+
+
+def forget(slot: str) -> None:
+    st.session_state.pop(f"chosen-{slot}", None)
+
+
+def _read_link(parameter: str, text: str) -> str:
+    if parameter == "k":
+        with suppress(ValueError):
+            return f"{float(text):g}"
+    return links.linked_detector(text) if parameter == "detector" and room.current else text
+
+
+def _write_link(parameter: str, value: str) -> str:
+    return links.link_text(value) if parameter == "detector" and room.current else value
+
+
+def _say_unavailable(parameter: str, value: str, *, from_link: bool) -> None:
+    # As code, a name is not read as Markdown.
+    gone = f"The {parameter} `{value.replace('`', '')}` is no longer available"
+    cause = f"The link's {parameter} is not available here" if from_link else gone
+    st.toast(f"{cause}, so the default is shown.", duration="long")
 
 
 def choose(

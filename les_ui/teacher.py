@@ -1,18 +1,18 @@
 """What only the teacher can do."""
 
+from urllib.parse import urlencode
+
 import streamlit as st
 
 from les_core.classroom import room
 from les_core.detector.library import own_detector_names
 from les_core.jobs.job import Job
-from les_core.paths import published
-from les_ui import work
+from les_ui import loaders, work
 from les_ui.shell import plain
 
 
 def show_desk(current: room.Room) -> None:
-    students = sum(role == "student" for role in list(current.roles.values()))
-    st.markdown(f"The join code is `{current.join_code}`. Students who have joined: {students}.")
+    _attendance(current)
     left, right = st.columns(2, gap="large")
     with left:
         _publishing()
@@ -20,17 +20,32 @@ def show_desk(current: room.Room) -> None:
         _jobs()
 
 
+@st.fragment(run_every=work.CLASS_POLL_SECONDS)
+def _attendance(current: room.Room) -> None:
+    students = sum(role == "student" for role in list(current.roles.values()))
+    st.markdown(f"The join code is `{current.join_code}`. Students who have joined: {students}.")
+
+
 def _publishing() -> None:
     st.subheader("Publish a detector", anchor=False)
     name = st.selectbox(
         "One of yours", own_detector_names(), placeholder="Train or import one first"
     )
-    if st.button("Publish to the class", type="primary", disabled=not name) and name:
+    if name and (warning := loaders.detector(name).warning):
+        st.warning(warning)
+    pressed = st.button(
+        "Publish to the class", key=f"publish-{name}", type="primary", disabled=not name
+    )
+    if pressed and name:
         room.publish(name)
-    for path in sorted((published() / "detectors").glob("*.safetensors")):
+    for public in room.published_names():
         with st.container(horizontal=True, vertical_alignment="center"):
-            st.markdown(plain(path.stem))
-            st.button("Withdraw", key=f"withdraw-{path.stem}", on_click=path.unlink, args=(True,))
+            st.markdown(plain(public))
+            st.button("Withdraw", key=f"withdraw-{public}", on_click=room.withdraw, args=(public,))
+        # Not the teacher's own address, which is often localhost.
+        for address in room.addresses(*map(st.get_option, ("server.address", "server.port"))):
+            link = f"{address}/threshold?{urlencode({'detector': public})}"
+            st.code(link, language=None, wrap_lines=True)
 
 
 @st.fragment(run_every=work.CLASS_POLL_SECONDS)

@@ -3,9 +3,12 @@
 import hashlib
 import secrets
 import shutil
+import socket
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
+
+import psutil
 
 from les_core.detector.library import find_detector
 from les_core.detector.recipe import Recipe
@@ -59,6 +62,18 @@ current: Room | None = None
 """Set by `les app --classroom`, in the server's process only."""
 
 
+def addresses(host: str, port: int) -> list[str]:
+    """Where students can reach a server that listens on this host."""
+    interfaces = (entry for entries in psutil.net_if_addrs().values() for entry in entries)
+    local = [
+        entry.address
+        for entry in interfaces
+        if entry.family == socket.AF_INET and not entry.address.startswith("127.")
+    ]
+    hosts = (local or ["127.0.0.1"]) if host == "0.0.0.0" else [host]
+    return [f"http://{each}:{port}" for each in hosts]
+
+
 def students_folder() -> Path:
     return owner_home() / "classroom" / "students"
 
@@ -87,13 +102,28 @@ def _size(path: Path) -> int:
         return 0
 
 
-def publish(name: str) -> str:
+def published_name(name: str) -> str:
+    return f"class - {name}"
+
+
+def published_names() -> list[str]:
+    return sorted(path.stem for path in (published() / "detectors").glob("*.safetensors"))
+
+
+def publish(name: str) -> None:
     """Copy one of the teacher's detectors, with its evaluations, to where everyone sees it."""
-    public = f"class - {name}"
+    public = published_name(name)
     for suite in SUITES:
         if (source := evaluation_path(name, suite)).exists():
             write_atomically(evaluation_path(public, suite, published()), source.read_bytes())
-    write_atomically(
-        published() / "detectors" / f"{public}.safetensors", find_detector(name).read_bytes()
-    )
-    return public
+    write_atomically(_published_path(public), find_detector(name).read_bytes())
+
+
+def withdraw(public: str) -> None:
+    _published_path(public).unlink(missing_ok=True)
+    for suite in SUITES:
+        evaluation_path(public, suite, published()).unlink(missing_ok=True)
+
+
+def _published_path(public: str) -> Path:
+    return published() / "detectors" / f"{public}.safetensors"

@@ -3,11 +3,10 @@
 const REPORT_DELAY_MS = 150;
 const LAYOUT_CHECK_MS = 120;
 
-export default function ({ data, parentElement, setStateValue }) {
+export default function ({ data, parentElement, setTriggerValue }) {
   const root = parentElement.querySelector(".k-control");
   const slider = root.querySelector("input");
   root.stop?.();
-  // After the first drawing the slider leads: Python's K may be a moment old.
   if (!root.stop) Object.assign(slider, data.slider);
 
   root.querySelector(".readouts tbody").replaceChildren(...data.readouts.map((readout) => {
@@ -53,16 +52,35 @@ export default function ({ data, parentElement, setStateValue }) {
     }
   }
 
-  slider.oninput = draw;
+  // The slider leads from a move until Python has caught up. Otherwise it follows, as after Back.
+  function followPython() {
+    if (Number(slider.value) === data.slider.value) root.leading = false;
+    else if (!root.leading) slider.value = data.slider.value;
+  }
+
+  function giveWay() {
+    clearTimeout(root.report);
+    root.leading = false;
+    followPython();
+    draw();
+  }
+
+  slider.oninput = () => {
+    root.leading = Number(slider.value) !== data.slider.value;
+    draw();
+  };
   slider.onchange = () => {
     clearTimeout(root.report);
-    root.report = setTimeout(() => setStateValue("k", Number(slider.value)), REPORT_DELAY_MS);
+    root.report = setTimeout(() => setTriggerValue("k", Number(slider.value)), REPORT_DELAY_MS);
   };
   // The charts appear, resize and change theme on their own schedule.
   const timer = setInterval(placeMarks, LAYOUT_CHECK_MS);
+  window.addEventListener("popstate", giveWay);
+  followPython();
   draw();
 
   const stop = () => {
+    window.removeEventListener("popstate", giveWay);
     clearInterval(timer);
     marks.forEach(({ element }) => element.remove());
   };
