@@ -11,22 +11,38 @@ from les_ui import loaders
 from les_ui.choices import current_k
 from les_ui.figures.base import axis, layout, line, show
 from les_ui.figures.colours import SERIES
-from les_ui.words import Words
+from les_ui.shell import plain
+from les_ui.words import Words, few_images_note
 
 MOST = 4
 ATTACKS = [f"PGD{eps}" for eps in STRENGTHS]
 
 
-def compare_runs() -> None:
+def _select_names() -> list[str]:
+    """Kept apart from the widget, whose state Streamlit drops when another view is shown."""
+    options, state = detector_names(), st.session_state
     default = [*own_detector_names()[-2:], "cifar10", "cifar10-sensitive"][:2]
-    names = st.multiselect(
-        "Your runs, and bundled detectors", detector_names(), default, max_selections=MOST
+    state["widget-compared"] = [name for name in state.get("compared", default) if name in options]
+    return st.multiselect(
+        "Your runs, and bundled detectors",
+        options,
+        max_selections=MOST,
+        key="widget-compared",
+        on_change=lambda: state.update(compared=state["widget-compared"]),
     )
+
+
+def compare_runs() -> None:
+    names = _select_names()
     detectors = [loaders.detector(name) for name in names]
     if not detectors:
         return
-    table, charts = st.columns([3, 2], gap="large")
     evaluations = [loaders.evaluation(detector) for detector in detectors]
+    for detector, found in zip(detectors, evaluations, strict=True):
+        for note in (detector.warning, found and few_images_note(len(found.labels))):
+            if note:
+                st.warning(plain(f"{detector.name}: {note}"))
+    table, charts = st.columns([3, 2], gap="large")
     settings = [
         detector.settings()
         | {

@@ -1,5 +1,6 @@
 """A detector's layers, side by side."""
 
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -51,6 +52,26 @@ def show_layers(detector: Detector, trial: Trial, threshold: float, **style: Any
                 figures = {"roc_auc": trial.roc_auc(layer), "separation": trial.separation(layer)}
                 for key, value in figures.items():
                     row.metric(words.name(key), figure_text(key, value), help=words.meaning(key))
+
+
+def separation_remark(detector: Detector, trial: Trial) -> str:
+    """What the layers' separations do here, and why."""
+    recipe = detector.recipe
+    gaps = [trial.separation(layer) for layer in range(len(detector.layers))]
+    if len(gaps) == 1:
+        trend = "The λ targets set the scale of separation"
+    elif _rises(gaps):
+        cause = ", as the λa targets that set its scale do" if _rises(recipe.layer_targets) else ""
+        trend = f"Here separation grows with depth{cause}"
+    else:
+        joint = len(recipe.stages) > len(recipe.widths)
+        cause = " (layers that are tuned together serve only the last one's energy)" * joint
+        trend = f"Here separation does not grow at every layer{cause}"
+    return f"{trend}; ROC-AUC tells whether the hills really part."
+
+
+def _rises(values: list[float]) -> bool:
+    return all(earlier < later for earlier, later in pairwise(values))
 
 
 def show_filters(detector: Detector) -> None:

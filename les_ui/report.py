@@ -14,7 +14,7 @@ from les_ui.figures.colours import SERIES
 from les_ui.figures.energies import loss_curve
 from les_ui.figures.tradeoffs import roc_figure
 from les_ui.tables import SUMMARY
-from les_ui.words import Words, figure_text
+from les_ui.words import Words, few_images_note, figure_text
 
 ATTACK = "PGD2"
 STYLE = """
@@ -68,7 +68,8 @@ def _results(detector: Detector, evaluation: Evaluation, k: float) -> list[str]:
         )
     source = (
         f"{len(evaluation.labels):,} test images of {header.data}. Black-box attacks go through "
-        f"{header.attacker}; the protected classifier is {header.classifier}."
+        f"{header.attacker}; the protected classifier is {header.classifier}. "
+        + few_images_note(len(evaluation.labels))
     )
     return [
         f"<h2>Energies under black-box {ATTACK}</h2><p>{escape(source)}</p>",

@@ -17,8 +17,8 @@ from les_core.jobs.runs import Run
 from les_ui import loaders, visitor, work
 from les_ui.choices import choose
 from les_ui.model_menus import select_roles
-from les_ui.shell import plain
-from les_ui.words import ATTACK_HELP, BOX_HELP, BOXES
+from les_ui.shell import plain, showing_errors
+from les_ui.words import ATTACK_HELP, BOX_HELP, BOXES, few_images_note
 
 FOLDER = "A folder of images"
 
@@ -58,9 +58,14 @@ def select_evaluation(title: str, row: DeltaGenerator) -> Selection:
         st.warning(detector.warning)
     evaluation = loaders.evaluation(detector)
     if evaluation is None:
-        st.info("This detector has not been evaluated yet. Choose images to attack and score.")
+        st.info(
+            "This detector has not been evaluated yet: test images must be attacked and scored."
+        )
+        evaluate_unasked(detector)
         offer_evaluation(detector, "standard")
         st.stop()
+    if note := few_images_note(len(evaluation.labels)):
+        st.warning(note)
     with row:
         attacks = list(evaluation.trials("black"))
         attack = choose("Attack", "attack", attacks, "PGD2", help=ATTACK_HELP, width=180)
@@ -114,9 +119,28 @@ def offer_evaluation(detector: Detector, suite: Suite) -> None:
         models = select_roles(suite, ["attacker", "classifier"], detector.size)
         pressed = st.button("Evaluate", type="primary", disabled=not data or work.is_running(job))
     if pressed and data:
-        arguments = {"detector": detector.name, "data": check_data(data), "suite": suite} | models
-        work.launch(job, Order(module="evaluating", arguments=arguments))
+        _evaluate(detector, suite, data, models)
     work.follow(job)
+
+
+def evaluate_unasked(detector: Detector) -> None:
+    """For one that no run has evaluated. Only once, so that a Cancel or a failure stands."""
+    run = Run.named(detector.name)
+    tried = run.planned or run.evaluation_job("standard").folder.exists()
+    if tried or not run.saved or loaders.evaluation(detector):
+        return
+    own_first = (detector.header.calibrated_on, *DATA_NAMES)
+    if fitting := [
+        data for data in own_first if at_hand(data) and native_size(data) == detector.size
+    ]:
+        with showing_errors():
+            _evaluate(detector, "standard", fitting[0], {})
+
+
+def _evaluate(detector: Detector, suite: Suite, data: str, models: dict[str, str]) -> None:
+    arguments = {"detector": detector.name, "data": check_data(data), "suite": suite} | models
+    job = Run.named(detector.name).evaluation_job(suite)
+    work.launch(job, Order(module="evaluating", arguments=arguments))
 
 
 def _offer_download(name: str) -> None:

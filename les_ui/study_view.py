@@ -19,7 +19,7 @@ from les_ui.pictures import show_banner
 from les_ui.selection import select_data
 from les_ui.shell import plain
 from les_ui.tables import csv_button, show_table
-from les_ui.words import UNLABELLED_TERMS, Words
+from les_ui.words import UNLABELLED_TERMS, Words, few_images_note
 
 STYLES = {"holds": "good", "does not hold": "bad"}
 MARKS = {"holds": "✓", "partly": "◐", "does not hold": "✗", "inconclusive": "?"}
@@ -77,13 +77,12 @@ def _rerun(study: Study) -> None:
     work.follow(job)
     result = job.folder / f"{study.name}.csv"
     if result.exists() and not work.is_running(job):
-        used = ", ".join(
-            _figures(study.name, result, result.stat().st_mtime_ns)[0]["data"].unique()
-        )
+        table, _ = _figures(study.name, result, result.stat().st_mtime_ns)
+        used = ", ".join(table["data"].unique())
         st.caption(
             plain(
                 f"Your last run, on {used}: one seed, few images and short training give "
-                "figures, but no verdict."
+                "figures, but no verdict. " + few_images_note(int(table["test_images"].min()))
             )
         )
         _show_figures(study, result, "own")

@@ -1,12 +1,13 @@
 """The K control with the figures that it moves, and the images nearest the threshold."""
 
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import plotly.graph_objects as go
 import streamlit as st
 
-from les_core.data.sources import at_hand
+from les_core.data.sources import DATA_NAMES, at_hand, data_label
 from les_core.evaluation.metrics import percentile_threshold
 from les_core.evaluation.results import Box, Evaluation
 from les_core.evaluation.trial import Trial
@@ -99,9 +100,8 @@ def _prepare(
 
 def show_nearest(chosen: Selection, threshold: float) -> None:
     header = chosen.evaluation.header
-    run = Run.named(chosen.detector.name)
-    data = run.plan.data if header.data.startswith("folder ") and run.finished else header.data
-    if data.startswith("folder ") or (data == header.data and not at_hand(data)):
+    data = _source(chosen)
+    if data is None:
         st.caption(
             "With this data set on the machine, the images nearest the threshold appear here."
         )
@@ -118,8 +118,21 @@ def show_nearest(chosen: Selection, threshold: float) -> None:
                 ((part.images[places[ids[row]]], f"energy {energies[row]:.3f}") for row in found),
                 "5.8rem",
             )
-            if not found:
+            if not len(rows):
                 st.caption("None at this K.")
+            elif not found:
+                st.caption(f"{len(rows):,} at this K, but the data no longer has their images.")
+
+
+def _source(chosen: Selection) -> str | None:
+    """Where the evaluation's images can be read, if anywhere."""
+    label = chosen.evaluation.header.data
+    if at_hand(label):
+        return label
+    place = Run.named(chosen.detector.name).tested_on
+    if place and place not in DATA_NAMES and Path(place).exists() and data_label(place) == label:
+        return place
+    return None
 
 
 def _nearest(trial: Trial, threshold: float) -> list[tuple[str, np.ndarray, np.ndarray]]:

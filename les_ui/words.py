@@ -54,6 +54,7 @@ UNLABELLED_TERMS = {
         "The share of attacked images that got another prediction.",
     ),
 }
+FEW_IMAGES = 100
 BOXES = {"black": "Black box", "white": "White box"}
 BOX_HELP = (
     "Black box: the attacker works on a model of their own. White box: on the protected "
@@ -91,6 +92,16 @@ def figure_text(key: str, value: float) -> str:
     if key == "unchanged":
         return f"{value:,.0f}"
     return f"{value:.3f}" if "auc" in key or key == "separation" else f"{value:.1%}"
+
+
+def few_images_note(count: int, kind: str = "test") -> str:
+    """Empty if there are enough."""
+    if count >= FEW_IMAGES:
+        return ""
+    return (
+        f"These figures come from only {count} {kind} images, so they are rough: one image is "
+        f"{1 / count:.0%} of them."
+    )
 
 
 def duration(seconds: float) -> str:

@@ -1,5 +1,6 @@
 """Long work as a page shows it: background jobs, and attacks that run while the visitor waits."""
 
+import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -11,7 +12,7 @@ from les_core.classroom.dispatch import Dispatcher
 from les_core.classroom.queue import FairQueue
 from les_core.errors import LesError
 from les_core.jobs.job import Job, Order, Status
-from les_core.paths import home
+from les_core.paths import home, owner_home
 from les_core.progress import Progress
 from les_ui import visitor
 from les_ui.shell import plain, showing_errors
@@ -23,20 +24,35 @@ REDRAW_SECONDS = 0.15
 
 dispatcher = Dispatcher()
 attack_queue = FairQueue("attack", 80)
+# A double click runs the page twice at once. Held from looking at a job to starting it.
+launching = threading.RLock()
+
+if visitor.in_class():
+    dispatcher.adopt(owner_home())
 
 
 def side_job(name: str) -> Job:
     return Job(home() / "jobs" / name)
 
 
-def launch(job: Job, order: Order) -> None:
+def check_room() -> None:
+    """Refuse now what `launch` would refuse, before anything is changed for it."""
     visitor.check_space()
-    if visitor.is_student():
-        order = order.changed(seconds=room.JOB_SECONDS)
-    if visitor.in_class():
-        dispatcher.submit(job, order, visitor.token())
-    else:
-        job.start(order)
+    dispatcher.queue.check_room(visitor.token())
+
+
+def launch(job: Job, order: Order) -> None:
+    """Asking again for a job that is under way does nothing."""
+    with launching:
+        if is_running(job):
+            return
+        check_room()
+        if visitor.is_student():
+            order = order.changed(seconds=room.JOB_SECONDS)
+        if visitor.in_class():
+            dispatcher.submit(job, order, visitor.token())
+        else:
+            job.start(order)
 
 
 def is_running(job: Job) -> bool:
@@ -65,7 +81,7 @@ def _show_status(job: Job, status: Status) -> None:
         left = f", about {duration(status.seconds_left)} left" if status.seconds_left else "…"
         with st.container(horizontal=True, vertical_alignment="bottom"):
             st.progress(status.fraction, plain(status.task + left))
-            if st.button("Cancel", key=f"cancel-{job.folder.name}"):
+            if st.button("Cancel", key=f"cancel-{hash(job)}"):
                 dispatcher.cancel(job)
                 st.rerun()
     elif status.state == "failed":

@@ -1,7 +1,7 @@
 import streamlit as st
 
 from les_ui.choices import current_k
-from les_ui.energy_view import show_filters, show_layers
+from les_ui.energy_view import separation_remark, show_filters, show_layers
 from les_ui.figures.base import show
 from les_ui.figures.energies import replay
 from les_ui.selection import select_evaluation
@@ -18,10 +18,7 @@ with page("Energies"):
         f"overlap in each layer; the last layer decides, at the threshold for K = {k:g}."
     )
     show_layers(detector, chosen.trial, chosen.evaluation.threshold(k), log=log)
-    st.caption(
-        "The λ targets set the scale of separation, so it grows with depth by construction; "
-        f"ROC-AUC tells whether the hills really part. {chosen.source}"
-    )
+    st.caption(f"{separation_remark(detector, chosen.trial)} {chosen.source}")
     left, right = st.columns([3, 2], gap="large")
     with left:
         st.subheader("Replay the training", anchor=False)

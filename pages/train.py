@@ -3,10 +3,9 @@ import streamlit as st
 from les_core.detector.library import own_detector_names
 from les_core.detector.presets import preset
 from les_core.jobs.runs import Run
-from les_ui import loaders
 from les_ui.choices import choose
 from les_ui.shell import page, showing_errors
-from les_ui.training.files import delete_button, import_form, show_files
+from les_ui.training.files import delete_button, import_form
 from les_ui.training.form import new_run_form
 from les_ui.training.monitor import show_run, show_stages
 
@@ -19,8 +18,7 @@ with page("Train"):
         with st.expander("Import a detector"), showing_errors():
             import_form()
     with view:
-        runs = {run.name: run for run in Run.all()}
-        names = list(dict.fromkeys([*runs, *own_detector_names()]))
+        names = list(dict.fromkeys([*(run.name for run in Run.all()), *own_detector_names()]))
         if not names:
             st.space("small")
             st.markdown(
@@ -28,19 +26,13 @@ with page("Train"):
                 "from its attacked copy. A finished layer is **frozen**: later stages build on it "
                 "and never change it. Press **Train all stages** and watch it happen here."
             )
-            show_stages(preset("fast"), [], 0, running=False)
+            show_stages(preset("fast"), [], 0)
         else:
             with st.container(horizontal=True, vertical_alignment="bottom"):
-                name = choose("Your runs", "run", names, names[0], width=300)
-                delete_button(name)
-            if name in runs:
-                show_run(runs[name])
-            else:
-                detector = loaders.detector(name)
-                if detector.warning:
-                    st.warning(detector.warning)
-                show_stages(
-                    detector.recipe, list(detector.traces), len(detector.traces), running=False
-                )
-                with st.container(horizontal=True):
-                    show_files(name)
+                # A run that another tab starts must not take the place of the one on screen.
+                shown = st.session_state.get("shown-run")
+                default = shown if shown in names else names[0]
+                run = Run.named(choose("Your runs", "run", names, default, width=300))
+                st.session_state["shown-run"] = run.name
+                delete_button(run)
+            show_run(run)

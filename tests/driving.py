@@ -99,10 +99,21 @@ class Visitor:
         expect(self.page.locator(".st-key-current-page")).to_have_text(name)
         self.settle()
 
+    def button(self, name):
+        named = self.page.get_by_text(name, exact=True)
+        return self.page.locator("button:visible").filter(has=named).first
+
     def press(self, name):
-        self.page.locator("button:visible").filter(
-            has=self.page.get_by_text(name, exact=True)
-        ).first.click()
+        self.button(name).click()
+        self.settle()
+
+    def click_twice(self, control, pause_ms):
+        """On the same spot, whatever has come to lie there meanwhile."""
+        control.hover()
+        for pause in (pause_ms, 0):
+            self.page.mouse.down()
+            self.page.mouse.up()
+            self.page.wait_for_timeout(pause)
         self.settle()
 
     def pick(self, label, option):

@@ -4,7 +4,7 @@ import pytest
 from support import wait_until
 
 from les_core import LesError, paths, preset
-from les_core.classroom import room
+from les_core.classroom import links, room
 from les_core.classroom.dispatch import Dispatcher
 from les_core.classroom.queue import FairQueue
 from les_core.detector.library import detector_names, own_detector_names, save_as
@@ -52,6 +52,36 @@ def test_visitors_see_their_own_and_the_published_only(detector, monkeypatch):
     assert set(detector_names()) - bundled == {"class - shown", "hers"}
 
 
+def test_a_link_says_whose_detector_it_means(detector, monkeypatch):
+    current = room.Room(roles={"ada": "student", "bo": "student", "t": "teacher"})
+    texts = {}
+    for token in ("t", "bo", "ada"):
+        monkeypatch.setattr(paths, "visitor_home", lambda token=token: current.home(token))
+        save_as(detector, "my fast")
+        texts[token] = links.link_text("my fast")
+        assert links.linked_detector(texts[token]) == "my fast"
+    assert links.linked_detector(texts["t"]) == "class - my fast"
+    assert links.linked_detector(texts["bo"]) not in detector_names()
+    assert links.linked_detector(links.link_text("cifar10")) == "cifar10"
+
+
+def test_a_new_server_takes_over_running_and_waiting_jobs(home):
+    plan = Plan(data="photo-tiles", substitute="cifar10-resnet", recipe=preset("paper-sgd"))
+    running, waiting = Run.create(plan), Run.create(plan)
+    running.job.start(running.order())
+    earlier, later = Dispatcher(), Dispatcher()
+    earlier.queue.join("someone ahead")
+    earlier.submit(waiting.job, waiting.order(), "bo")
+    later.adopt(home)
+    try:
+        assert list(later.tickets) == [running.folder]
+        assert later.status(waiting.job).state == "interrupted"
+    finally:
+        earlier.cancel(waiting.job)
+        later.cancel(running.job)
+    assert later.status(running.job).state == "cancelled"
+
+
 def test_limits(home, detector, monkeypatch):
     with pytest.raises(LesError, match="64 channels"):
         room.check_recipe(preset("fast").with_stages(width=(8, 8, 65)))
@@ -78,7 +108,7 @@ def test_jobs_wait_their_turn():
     dispatcher.cancel(first.job)
     wait_until(lambda: third.job.status().state == "running")
     dispatcher.cancel(third.job)
-    assert [dispatcher.status(run.job).state for run in runs] == ["cancelled", "idle", "cancelled"]
+    assert [dispatcher.status(run.job).state for run in runs] == ["cancelled"] * 3
 
 
 def test_csv_cells_stay_text():

@@ -4,7 +4,10 @@ from support import wait_until
 
 from les_core import LesError, load_detector, train_detector
 from les_core.evaluation.results import Evaluation, evaluation_path
+from les_core.jobs import training
+from les_core.jobs.job import Job, Status
 from les_core.jobs.runs import Plan, Run
+from les_core.progress import silent
 
 
 def create(recipe, data="photo-tiles"):
@@ -53,3 +56,28 @@ def test_missing_data_is_refused_before_anything_is_written(home, short_recipe):
     with pytest.raises(LesError, match="les download"):
         create(short_recipe, "cifar100")
     assert not home.exists()
+
+
+def test_a_redo_that_is_stopped_while_evaluating_keeps_the_old_detector(short_recipe, tile_folder):
+    def stop_at_evaluating(task, done, total):
+        if task == "Evaluating":
+            raise KeyboardInterrupt
+
+    run = create(short_recipe, tile_folder)
+    training.work(run.folder, silent, 3)
+    old = load_detector(run.name)
+    assert run.has_trained(old)
+    run.redo(2, short_recipe.stages[2].changed(width=4))
+    with pytest.raises(KeyboardInterrupt):
+        training.work(run.folder, stop_at_evaluating, 3)
+    assert load_detector(run.name).to_bytes() == old.to_bytes()
+    assert Evaluation.read(evaluation_path(run.name)).header.detector == old.fingerprint
+    assert not run.has_trained(old)
+
+
+@pytest.mark.parametrize("content", [b"", b"\0\xff", b"-1"])
+def test_a_pid_file_without_a_pid_means_no_worker(tmp_path, content):
+    job = Job(tmp_path)
+    job.report(Status(state="running"))
+    (tmp_path / "pid").write_bytes(content)
+    assert job.status().state == "interrupted"

@@ -24,8 +24,16 @@ class Dispatcher:
         with self._lock:
             if job.folder in self.tickets:
                 raise LesError("This job is already waiting or running.")
-            self.tickets[job.folder] = ticket = self.queue.join(visitor)
-        threading.Thread(target=self._serve, args=(job, order, ticket), daemon=True).start()
+            self.queue.check_room(visitor)
+            # Without a worker this reads as interrupted, which is so if the server stops now.
+            job.report(Status(state="running", task="Starting"))
+            self._enqueue(job, order, visitor, started=False)
+
+    def adopt(self, root: Path) -> None:
+        """Jobs that an earlier server left running take their places, and time limits, again."""
+        with self._lock:
+            for job, order in Job.running_under(root).items():
+                self._enqueue(job, order, str(job.folder), started=True)
 
     def status(self, job: Job) -> Status:
         ticket = self.tickets.get(job.folder)
@@ -45,14 +53,22 @@ class Dispatcher:
             job.cancel()
             if ticket:
                 self.queue.leave(ticket)
+                if job.status().state == "interrupted":  # It was still waiting.
+                    job.report(Status(state="cancelled"))
 
-    def _serve(self, job: Job, order: Order, ticket: Ticket) -> None:
+    def _enqueue(self, job: Job, order: Order, visitor: str, *, started: bool) -> None:
+        self.tickets[job.folder] = ticket = self.queue.join(visitor)
+        arguments = (job, order, ticket, started)
+        threading.Thread(target=self._serve, args=arguments, daemon=True).start()
+
+    def _serve(self, job: Job, order: Order, ticket: Ticket, started: bool) -> None:
         try:
             with self.queue.turn(ticket):
                 with self._lock:
                     if self.tickets.get(job.folder) is not ticket:
                         return
-                    job.start(order)
+                    if not started:
+                        job.start(order)
                 deadline = time.monotonic() + (order.seconds or math.inf)
                 while job.status().state == "running":
                     if time.monotonic() > deadline:

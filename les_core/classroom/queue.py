@@ -26,16 +26,20 @@ class FairQueue:
         self._tickets: list[Ticket] = []
         self._changed = threading.Condition()
 
+    def check_room(self, visitor: str) -> None:
+        owners = [ticket.visitor for ticket in self.tickets()]
+        if owners.count(visitor) >= TICKETS_EACH:
+            raise LesError(
+                f"You already have {TICKETS_EACH} places in the {self.name} queue. Wait, "
+                "or cancel one."
+            )
+        if len(owners) >= self.capacity:
+            raise LesError(f"The {self.name} queue is full. Try again in a minute.")
+
     def join(self, visitor: str) -> Ticket:
         with self._changed:
+            self.check_room(visitor)
             owners = [ticket.visitor for ticket in self._tickets]
-            if owners.count(visitor) >= TICKETS_EACH:
-                raise LesError(
-                    f"You already have {TICKETS_EACH} places in the {self.name} queue. Wait, "
-                    "or cancel one."
-                )
-            if len(owners) >= self.capacity:
-                raise LesError(f"The {self.name} queue is full. Try again in a minute.")
             seconds = (place for place, owner in enumerate(owners) if owner in owners[:place])
             place = len(owners) if visitor in owners else next(seconds, len(owners))
             self._tickets.insert(place, ticket := Ticket(visitor))

@@ -6,7 +6,7 @@ import sys
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 import psutil
 from filelock import FileLock
@@ -15,6 +15,8 @@ from pydantic import Field
 from les_core.errors import LesError
 from les_core.paths import data_dir, home
 from les_core.storage import Header, Value, write_atomically
+
+WORKER = "les_core.jobs.worker"
 
 State = Literal["idle", "running", "failed", "cancelled", "interrupted"]
 
@@ -42,6 +44,16 @@ class Order(Value):
 class Job:
     folder: Path
 
+    @classmethod
+    def running_under(cls, root: Path) -> dict[Self, Order]:
+        """Workers outlive the server that started them."""
+        commands = (process.info["cmdline"] or [] for process in psutil.process_iter(["cmdline"]))
+        return {
+            cls(Path(command[-2])): Order.model_validate_json(command[-1])
+            for command in commands
+            if command[-3:-2] == [WORKER] and Path(command[-2]).is_relative_to(root)
+        }
+
     def start(self, order: Order) -> None:
         self.check_stopped()
         self.report(Status(state="running", task="Starting"))
@@ -54,7 +66,7 @@ class Job:
             # Spinning threads would starve the pages, and each other, on two cores.
             "OMP_WAIT_POLICY": "PASSIVE",
         }
-        command = ["-P", "-m", "les_core.jobs.worker", str(self.folder), order.model_dump_json()]
+        command = ["-P", "-m", WORKER, str(self.folder), order.model_dump_json()]
         with FileLock(self.folder / "lock"), (self.folder / "worker.log").open("wb") as log:
             self.check_stopped()
             worker = subprocess.Popen(
@@ -103,5 +115,5 @@ class Job:
         try:
             process = psutil.Process(int((self.folder / "pid").read_text()))
             return process if str(self.folder) in process.cmdline() else None
-        except (FileNotFoundError, psutil.Error):
+        except (FileNotFoundError, ValueError, psutil.Error):
             return None

@@ -1,19 +1,21 @@
 """A training run in the user's folder: its plan, and the stages that it has finished."""
 
 import itertools
+import os
 import shutil
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
 from les_core.data.sources import check_data
+from les_core.detector.detector import Detector
 from les_core.detector.library import check_new_name, free_name, saved_path
 from les_core.detector.recipe import Recipe, Stage
 from les_core.detector.trace import Trace, TrainedStage, layer_arrays, layers_from_arrays
-from les_core.evaluation.results import SUITES, Suite, evaluation_path
+from les_core.evaluation.results import SUITES, Evaluation, Suite, evaluation_path
 from les_core.jobs.job import Job, Order, Status
 from les_core.paths import home
-from les_core.storage import Header, pack_arrays, read_arrays, write_atomically
+from les_core.storage import Header, files_stamp, pack_arrays, read_arrays, write_atomically
 
 
 class Plan(Header):
@@ -69,8 +71,27 @@ class Run:
 
     @property
     def plan(self) -> Plan:
-        path = self.folder / "plan.json"
-        return Plan.unpack(path.read_bytes(), path)
+        return Plan.unpack(self._plan_path.read_bytes(), self._plan_path)
+
+    @property
+    def planned(self) -> bool:
+        """An imported or recalibrated detector has no plan, and no stages to resume or redo."""
+        return self._plan_path.exists()
+
+    @property
+    def stamp(self) -> str:
+        """Changes when the run is deleted, redone, or replaced by another of the same name."""
+        try:
+            return files_stamp([self._plan_path if self.planned else saved_path(self.name)])
+        except FileNotFoundError:
+            return ""
+
+    @property
+    def tested_on(self) -> str | None:
+        """The data of its standard evaluation, whose own file must not say where a folder is."""
+        if self._tested_on_path.exists():
+            return os.fsdecode(self._tested_on_path.read_bytes())
+        return self.plan.data if self.planned else None
 
     @property
     def saved_marker(self) -> Path:
@@ -84,6 +105,11 @@ class Run:
     def saved(self) -> bool:
         """Whether it has ever been finished."""
         return saved_path(self.name).exists()
+
+    def has_trained(self, detector: Detector) -> bool:
+        """Not so for the detector that stays while stages are redone."""
+        recipe = self.plan.recipe
+        return detector.recipe == recipe and len(self.stages()) == len(recipe.stages)
 
     def order(self, *, one_stage: bool = False) -> Order:
         """To begin or resume. After the last stage, the detector is evaluated and saved."""
@@ -100,7 +126,7 @@ class Run:
         self.saved_marker.unlink(missing_ok=True)
         for later in reversed(range(depth, len(stages))):
             self._stage_path(later).unlink(missing_ok=True)
-            self._stage_path(later, live=True).unlink(missing_ok=True)
+        self.discard_snapshots()
         self._write_plan(plan)
         self.job.report(Status())
 
@@ -111,6 +137,9 @@ class Run:
         saved_path(self.name).unlink(missing_ok=True)
         for suite in SUITES:
             evaluation_path(self.name, suite, home()).unlink(missing_ok=True)
+        self.remove_folder()
+
+    def remove_folder(self) -> None:
         shutil.rmtree(self.folder, ignore_errors=True)
 
     def stages(self) -> list[TrainedStage]:
@@ -122,12 +151,30 @@ class Run:
         path = self._stage_path(depth, live=True)
         return _read_stage(path) if path.exists() else None
 
+    def discard_snapshots(self) -> None:
+        """A stage that was cut short starts again, so what it had reached must not be shown."""
+        for depth in range(len(self.plan.recipe.stages)):
+            self._stage_path(depth, live=True).unlink(missing_ok=True)
+
+    def write_evaluation(self, evaluation: Evaluation, suite: Suite, data: str) -> None:
+        evaluation.save(evaluation_path(self.name, suite, home()))
+        if suite == "standard":
+            write_atomically(self._tested_on_path, os.fsencode(data))
+
     def write_stage(self, depth: int, stage: TrainedStage, *, live: bool = False) -> None:
         arrays = layer_arrays(stage.layers) | stage.trace.arrays()
         write_atomically(self._stage_path(depth, live), pack_arrays(StageHeader(), arrays))
 
     def _write_plan(self, plan: Plan) -> None:
-        write_atomically(self.folder / "plan.json", plan.pack().encode())
+        write_atomically(self._plan_path, plan.pack().encode())
+
+    @property
+    def _plan_path(self) -> Path:
+        return self.folder / "plan.json"
+
+    @property
+    def _tested_on_path(self) -> Path:
+        return self.folder / "tested-on"
 
     def _stage_path(self, depth: int, live: bool = False) -> Path:
         return self.folder / f"{'live' if live else 'stage'}-{depth + 1}.safetensors"

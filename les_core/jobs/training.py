@@ -6,10 +6,10 @@ from pathlib import Path
 
 from les_core.attacks.cache import Attacker
 from les_core.classifiers.classifier import load_classifier
-from les_core.detector.library import load_detector, saved_path
+from les_core.detector.library import saved_path
 from les_core.detector.pipeline import Training
 from les_core.detector.training import train_stage
-from les_core.jobs.evaluating import evaluate_and_store
+from les_core.jobs.evaluating import evaluate
 from les_core.jobs.runs import Run
 from les_core.progress import Progress
 
@@ -26,7 +26,11 @@ def work(folder: Path, progress: Progress, last_stage: int) -> None:
     if len(stages) < len(plan.recipe.stages):
         return
     detector = training.finish(stages)
+    # A first detector is worth having even if its evaluation fails; an earlier one is not risked.
+    if not run.saved:
+        detector.save(saved_path(run.name))
+    evaluation = evaluate(detector, plan.data, "standard", progress, cache)
     detector.save(saved_path(run.name))
-    evaluate_and_store(load_detector(run.name), plan.data, "standard", progress, cache)
+    run.write_evaluation(evaluation, "standard", plan.data)
     run.saved_marker.touch()
     shutil.rmtree(cache)

@@ -67,9 +67,24 @@ def histogram(
             legend=legend,
             xaxis=energy_axis(edges, log),
             yaxis=axis("share of images", tickformat=".0%", rangemode="tozero"),
-            shapes=rules,
+            shapes=rules if log else _stacked(rules, edges[-1]),
         ),
     )
+
+
+def _stacked(rules: Sequence[dict[str, Any]], end: float) -> list[dict[str, Any]]:
+    """A linear axis can crowd the rules together, so each label takes its own line, inwards."""
+    return [
+        mark
+        | {
+            "label": mark["label"]
+            | {
+                "text": "<br>" * row + mark["label"]["text"].removeprefix("<br>"),
+                "xanchor": "right" if mark["x0"] > end / 2 else "left",
+            }
+        }
+        for row, mark in enumerate(rules)
+    ]
 
 
 def target_rules(natural_target: float, target: float) -> list[dict[str, Any]]:
@@ -93,7 +108,7 @@ def loss_curve(trace: Trace, steps: int) -> go.Figure:
 def replay(traces: Sequence[Trace]) -> go.Figure:
     """Every snapshot of every stage as a frame, played in the browser."""
     edges = bin_edges((trace.energies for trace in traces), bins=40)
-    frames = [
+    frames: list[dict[str, Any]] = [
         {
             "name": f"stage {number}, step {step}: ROC-AUC {roc_auc(*energies):.2f}",
             "data": hills(energies[0], energies[1], edges),
@@ -101,6 +116,7 @@ def replay(traces: Sequence[Trace]) -> go.Figure:
         for number, trace in enumerate(traces, 1)
         for step, energies in zip(trace.steps, trace.energies, strict=True)
     ]
+    tallest = max(hill["y"].max() for frame in frames for hill in frame["data"])
     pace = {
         "mode": "immediate",
         "frame": {"duration": 120, "redraw": False},
@@ -126,6 +142,9 @@ def replay(traces: Sequence[Trace]) -> go.Figure:
         "type": "buttons",
         "buttons": [play],
         "showactive": False,
+        # Plotly paints a hovered button near white in any theme, so the text must be dark.
+        "bgcolor": "#e6e3fa",
+        "font": {"color": "#262730"},
         "x": 0,
         "xanchor": "left",
         "y": -0.33,
@@ -134,7 +153,7 @@ def replay(traces: Sequence[Trace]) -> go.Figure:
         330,
         legend=True,
         xaxis=energy_axis(edges),
-        yaxis=axis("share of images", tickformat=".0%", range=[0, 0.45]),
+        yaxis=axis("share of images", tickformat=".0%", range=[0, 1.05 * tallest]),
         sliders=[slider],
         updatemenus=[button],
     )

@@ -8,38 +8,49 @@ import streamlit as st
 
 from les_core.classroom import room
 from les_core.detector.detector import Detector
-from les_core.detector.library import free_name, save_as, saved_path
+from les_core.detector.library import free_name, save_as
 from les_core.errors import LesError
 from les_core.jobs.runs import Run
-from les_ui import loaders, uploads, visitor, work
+from les_ui import loaders, uploads, visitor
 from les_ui.choices import current_k, remember
 from les_ui.report import build_report
 from les_ui.shell import showing_errors
+from les_ui.training import actions
 
 MAX_IMPORT_MB = 30
 
 
-def show_files(name: str) -> None:
-    if saved_path(name).exists():
-        detector, k = loaders.detector(name), current_k()
-        evaluation = loaders.evaluation(detector)
-        downloads = {
-            "Report": (lambda: build_report(detector, evaluation, k), "html"),
-            "Detector file": (detector.to_bytes, "safetensors"),
-        }
-        for label, (content, extension) in downloads.items():
-            st.download_button(
-                label, content, f"{name}.{extension}", icon=":material/download:", on_click="ignore"
-            )
+def show_files(run: Run) -> None:
+    if not run.saved:
+        return
+    detector, k = loaders.detector(run.name), current_k()
+    evaluation = loaders.evaluation(detector)
+    is_earlier = run.planned and not run.has_trained(detector)
+    mark = " (earlier detector)" if is_earlier else ""
+    downloads = {
+        "Report": (lambda: build_report(detector, evaluation, k), "html"),
+        "Detector file": (detector.to_bytes, "safetensors"),
+    }
+    for label, (content, extension) in downloads.items():
+        st.download_button(
+            label + mark,
+            content,
+            f"{run.name}{mark}.{extension}",
+            icon=":material/download:",
+            on_click="ignore",
+        )
+    if is_earlier:
+        st.caption(
+            "These files, and the other pages, still have the detector from before the redo. It "
+            "is replaced when the stages above are finished."
+        )
 
 
-def delete_button(name: str) -> None:
-    with st.popover("Delete"):
-        if st.button("Delete it for good", icon=":material/delete:"):
-            run = Run.named(name)
-            for job in run.jobs:
-                work.dispatcher.cancel(job)
-            run.delete()
+def delete_button(run: Run) -> None:
+    # Its key closes it with the run, or a double click would reach the next run's button.
+    with st.popover("Delete", key=f"delete-{run.stamp}"):
+        if actions.run_button(run, f"Delete “{run.name}” for good", icon=":material/delete:"):
+            actions.delete(run)
             st.rerun()
 
 

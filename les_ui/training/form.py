@@ -9,12 +9,13 @@ from les_core.classroom import room
 from les_core.detector.presets import PRESETS
 from les_core.detector.recipe import MAX_SEED, Recipe, Stage
 from les_core.errors import LesError
-from les_core.jobs.runs import Plan, Run
+from les_core.jobs.runs import Plan
 from les_ui import visitor, work
 from les_ui.attack_controls import setting_widgets
 from les_ui.choices import remember
 from les_ui.selection import select_data
 from les_ui.shell import showing_errors
+from les_ui.training import actions
 from les_ui.words import duration
 
 TRAINING_ATTACKS = [name for name, kind in CATALOGUE.items() if kind.family != DETECTOR_AWARE]
@@ -54,7 +55,7 @@ def new_run_form() -> None:
         format_func=lambda name: CATALOGUE[name].title,
     )
     st.caption(CATALOGUE[attack].explanation)
-    actions = st.container()
+    buttons = st.container()
     with st.expander("Advanced"):
         run_name = st.text_input("Name", placeholder="chosen for you", max_chars=50)
         recipe = _advanced(preset.recipe, attack)
@@ -62,7 +63,7 @@ def new_run_form() -> None:
         limits = ", ".join(f"{limit:,} {what}" for what, limit in room.RECIPE_LIMITS.items())
         st.caption(f"In class: at most {limits}; a job stops after {duration(room.JOB_SECONDS)}.")
         room.check_recipe(recipe)
-    with actions:
+    with buttons:
         if recipe.is_long:
             seconds = _estimate(recipe.model_dump_json(), input_size(substitute))
             st.info(f"The stages will take about {duration(seconds)} on this machine.")
@@ -71,10 +72,8 @@ def new_run_form() -> None:
         first_only = row.button("Stage 1 only", disabled=not data)
         if data and (everything or first_only):
             with showing_errors():
-                visitor.check_space(adding_detector=True)
-                run = Run.create(Plan(data=data, substitute=substitute, recipe=recipe), run_name)
-                remember("run", run.name)
-                work.launch(run.job, run.order(one_stage=first_only))
+                plan = Plan(data=data, substitute=substitute, recipe=recipe)
+                remember("run", actions.start(plan, run_name, one_stage=first_only).name)
                 st.rerun()
 
 

@@ -30,23 +30,32 @@ def test_a_class(visit, home, detector):
         ada.page.reload()
         ada.sees("Your runs")
 
+        join(teacher, server.code("Teacher"), "classroom")
+        teacher.sees("Students who have joined: 1")
         join(bo, server.code("Join"), "train?run=my+hardened")
         bo.sees("Training first attacks real images")
         bo.press("Train all stages")
         bo.sees("Waiting in the training queue: place 1")
         bo.press("Cancel")
+        bo.sees("This job was cancelled")
         bo.go("Class")
         bo.sees("Teacher code")
 
-        join(teacher, server.code("Teacher"), "classroom")
+        teacher.sees("Students who have joined: 2")
         teacher.press("Publish to the class")
+        teacher.sees(f"{server.url}/threshold?detector=class+-+lesson+one")
         teacher.press("Cancel")
         ada.sees("This job was cancelled")
 
         bo.open("energies?detector=lesson+one")
         bo.sees("The link's detector is not available")
-        bo.pick("Detector", "class - lesson one")
+        teacher.open("energies?detector=lesson+one")
+        bo.open(teacher.page.url.removeprefix(f"{server.url}/"))
         bo.sees("Only its owner can evaluate it")
+        teacher.go("Class")
+        teacher.press("Withdraw")
+        bo.go("Threshold")
+        bo.sees("class - lesson one is no longer available")
         for visitor in (ada, bo, teacher):
             secrets = [cookie["value"] for cookie in visitor.page.context.cookies()]
             assert not any(
