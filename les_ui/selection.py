@@ -8,7 +8,7 @@ from streamlit.delta_generator import DeltaGenerator
 from les_core.data.public import PUBLIC_SETS
 from les_core.data.sources import DATA_NAMES, at_hand, check_data, native_size
 from les_core.detector.detector import Detector
-from les_core.detector.library import detector_names, saved_path
+from les_core.detector.library import detector_names
 from les_core.errors import LesError
 from les_core.evaluation.results import Box, Evaluation, Suite
 from les_core.evaluation.trial import Trial
@@ -110,14 +110,20 @@ def select_data(key: str, default: str = "photo-tiles", size: int | None = None)
 
 
 def offer_evaluation(detector: Detector, suite: Suite) -> None:
-    if not saved_path(detector.name).exists():
+    run = Run.named(detector.name)
+    if not run.saved:
         st.caption("Only its owner can evaluate it.")
         return
-    job = Run.named(detector.name).evaluation_job(suite)
+    job = run.evaluation_job(suite)
     with st.container(horizontal=True, vertical_alignment="bottom", width=640):
         data = select_data(suite, detector.header.calibrated_on, detector.size)
         models = select_roles(suite, ["attacker", "classifier"], detector.size)
-        pressed = st.button("Evaluate", type="primary", disabled=not data or work.is_running(job))
+        pressed = st.button(
+            "Evaluate",
+            key=f"evaluate-{run.stamp}",
+            type="primary",
+            disabled=not data or work.is_running(job),
+        )
     if pressed and data:
         _evaluate(detector, suite, data, models)
     work.follow(job)

@@ -1,5 +1,7 @@
 """What only the teacher can do."""
 
+from collections.abc import Callable
+from functools import partial
 from urllib.parse import urlencode
 
 import streamlit as st
@@ -39,9 +41,7 @@ def _publishing() -> None:
     if pressed and name:
         room.publish(name)
     for public in room.published_names():
-        with st.container(horizontal=True, vertical_alignment="center"):
-            st.markdown(plain(public))
-            st.button("Withdraw", key=f"withdraw-{public}", on_click=room.withdraw, args=(public,))
+        _row(public, "Withdraw", public, partial(room.withdraw, public))
         # Not the teacher's own address, which is often localhost.
         for address in room.addresses(*map(st.get_option, ("server.address", "server.port"))):
             link = f"{address}/threshold?{urlencode({'detector': public})}"
@@ -53,25 +53,20 @@ def _jobs() -> None:
     st.subheader("Jobs", anchor=False)
     jobs = [Job(folder) for folder in list(work.dispatcher.tickets)]
     for job in jobs:
-        with st.container(horizontal=True, vertical_alignment="center"):
-            st.markdown(
-                plain(
-                    f"{job.folder.parent.name} / {job.folder.name}: "
-                    f"{work.dispatcher.status(job).task}"
-                )
-            )
-            st.button(
-                "Cancel",
-                key=f"stop-{hash(job.folder)}",
-                on_click=work.dispatcher.cancel,
-                args=(job,),
-            )
+        name = f"{job.folder.parent.name} / {job.folder.name}"
+        task = work.dispatcher.status(job).task
+        _row(name, "Cancel", hash(job), partial(work.dispatcher.cancel, job), task)
     attacks = work.attack_queue.tickets()
     for place, ticket in enumerate(attacks):
-        with st.container(horizontal=True, vertical_alignment="center"):
-            st.markdown(f"An attack, waiting in place {place}" if place else "An attack, running")
-            st.button(
-                "Cancel", key=f"stop-{id(ticket)}", on_click=work.attack_queue.leave, args=(ticket,)
-            )
+        state = f"waiting in place {place}" if place else "running"
+        _row("An attack", "Cancel", id(ticket), partial(work.attack_queue.leave, ticket), state)
     if not (jobs or attacks):
         st.caption("Nothing is running or waiting.")
+
+
+def _row(name: str, verb: str, key: object, act: Callable[[], None], state: str = "") -> None:
+    """It asks first, or a double click would also reach the row that moves up."""
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.markdown(plain(f"{name}: {state}" if state else name))
+        with st.popover(verb, key=f"ask-{key}"):
+            st.button(plain(f"{verb} “{name}”"), key=f"confirm-{key}", on_click=act)

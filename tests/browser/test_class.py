@@ -45,6 +45,7 @@ def test_a_class(visit, home, detector):
         teacher.press("Publish to the class")
         teacher.sees(f"{server.url}/threshold?detector=class+-+lesson+one")
         teacher.press("Cancel")
+        teacher.press("Cancel “runs / my hardened”")
         ada.sees("This job was cancelled")
 
         bo.open("energies?detector=lesson+one")
@@ -54,6 +55,7 @@ def test_a_class(visit, home, detector):
         bo.sees("Only its owner can evaluate it")
         teacher.go("Class")
         teacher.press("Withdraw")
+        teacher.press("Withdraw “class - lesson one”")
         bo.go("Threshold")
         bo.sees("class - lesson one is no longer available")
         for visitor in (ada, bo, teacher):
