@@ -29,8 +29,9 @@ constants.HF_HUB_DISABLE_XET = True
 constants.DOWNLOAD_CHUNK_SIZE = 64 * 1024
 
 
-def cache_folder() -> Path:
-    return Path(constants.HF_HUB_CACHE)
+def lock_folder() -> Path:
+    """In the hub's cache, whose own commands complain of a file anywhere else."""
+    return Path(constants.HF_HUB_CACHE, ".locks")
 
 
 @dataclass

@@ -52,7 +52,7 @@ class Pretrained:
             return cached
         way_out = "use a bundled classifier such as cifar10-vgg"
         download = hub.Download(f"timm/{self.timm_name}", "model", self.title, way_out, progress)
-        with download.alone(hub.cache_folder()):
+        with download.alone(hub.lock_folder()):
             return self.cached() or download.fetch(WEIGHTS)
 
 

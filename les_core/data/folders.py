@@ -74,6 +74,7 @@ def read_files(
                 notes[picture.note] += 1
             pixels = fit(picture.image, size).pixels
             distinct.setdefault(hashlib.sha256(pixels.data).digest(), (picture.name, pixels))
+            del picture  # Before the next is decoded: each may take 500 MB.
             if len(distinct) > most:
                 raise too_many
             progress("Reading images", done, len(files))
