@@ -4,10 +4,8 @@ import os
 import random
 import re
 import shutil
-from contextlib import suppress
 
 from driving import serving
-from playwright.sync_api import Error as BrowserError
 from support import ROOT
 
 from les_core.jobs.runs import Run
@@ -20,25 +18,31 @@ CONTROLS = (
     ":is(button:enabled, summary, input[type=range], [data-testid=stRadio] label), [role=option]"
 )
 # These open a window of the system's, or destroy what the test looks for, as they should.
-AVOIDED = re.compile("for good|Browse|Upload|Take Photo")
-REACH_MS = 500
+AVOIDED = re.compile("for good|Upload|Take Photo")
+SPOT_OF_ONE = """(controls, share) => {
+  const control = controls[Math.floor(share * controls.length)];
+  control?.scrollIntoView({ block: "center" });
+  const box = control?.getBoundingClientRect();
+  return box && [box.x + box.width / 2, box.y + box.height / 2];
+}"""
 
 
 def make_move(visitor, move, chance):
     page = visitor.page
     if move == "reload":
         page.reload()
+        page.locator("h1").first.wait_for()
+        visitor.settle()
     elif move == "back":
         page.go_back()
         if not page.url.startswith(visitor.server.url):
             page.go_forward()
+        page.locator("h1").first.wait_for()
     else:
         controls = page.locator(CONTROLS).filter(visible=True, has_not_text=AVOIDED)
-        control = controls.nth(int(chance.random() * controls.count()))
-        # A control may be covered or gone by now. The page is not given time to settle.
-        with suppress(BrowserError):
-            control.click(click_count=1 if move == "click" else 2, delay=30, timeout=REACH_MS)
-    page.locator("h1").first.wait_for()
+        # At a spot, whatever covers it, and without giving the page time to settle.
+        if spot := controls.evaluate_all(SPOT_OF_ONE, chance.random()):
+            page.mouse.click(*spot, click_count=1 if move == "click" else 2, delay=30)
 
 
 def test_no_error_and_no_run_lost(visit, home):
