@@ -36,7 +36,7 @@ with page("Start"):
         ("Caught", rate("PGD1", "detection_rate"), "of the faintest attacks, at 1/255", ""),
     ]
     if stress := loaders.evaluation(detector, "stress"):
-        through = stress.trials("white")["Adaptive8"].slipped_through(threshold)
+        through = stress.evaded()
         remark = "when the attacker knows the detector"
         cards.append(("Fooled and missed", figure_text("error", through), remark, ""))
     show_cards(cards)

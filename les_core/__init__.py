@@ -11,6 +11,7 @@ _HOMES = {
     "Lab": "lab",
     "LesError": "errors",
     "attack_files": "attacks.files",
+    "detect_files": "detector.screening",
     "load_classifier": "classifiers.classifier",
     "load_detector": "detector.library",
     "preset": "detector.presets",

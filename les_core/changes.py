@@ -21,8 +21,8 @@ def _jpeg(image: Image.Image, quality: float, random: np.random.Generator) -> Im
 
 
 def _resize(image: Image.Image, percent: float, random: np.random.Generator) -> Image.Image:
-    side = max(1, round(image.width * percent / 100))
-    return image.resize((side, side)).resize(image.size)
+    width, height = (max(1, round(side * percent / 100)) for side in image.size)
+    return image.resize((width, height)).resize(image.size)
 
 
 def _blur(image: Image.Image, radius: float, random: np.random.Generator) -> Image.Image:

@@ -1,26 +1,29 @@
 """One image through the whole chain: attack, classifier and detector."""
 
-from dataclasses import astuple, dataclass, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import torch
-from PIL import Image
 
 from les_core.attacks.adaptive import Guard, margin
 from les_core.attacks.catalogue import Attack
 from les_core.attacks.run import run_attack
 from les_core.changes import Change
 from les_core.classifiers.classifier import Classifier, load_classifier
-from les_core.classifiers.library import ROLES, default_roles
-from les_core.data.decode import fit
+from les_core.classifiers.library import default_roles
+from les_core.data.decode import from_pixels
+from les_core.data.pictures import as_image
 from les_core.detector.detector import Detector
-from les_core.detector.library import BUNDLED_BY_SIZE, default_detector, load_detector
+from les_core.detector.library import DEFAULT_DETECTOR, load_detector
+from les_core.detector.verdict import Scan, Verdict
 from les_core.device import as_unit
 from les_core.errors import LesError
-from les_core.evaluation.metrics import DEFAULT_K
+from les_core.evaluation.metrics import DEFAULT_K, is_flagged
 from les_core.progress import Progress, silent
+
+THUMBNAIL, PHOTO = 32, 224
 
 
 @dataclass(frozen=True)
@@ -30,7 +33,11 @@ class Reading:
     pixels: np.ndarray
     probabilities: np.ndarray
     classes: tuple[str, ...]
-    energy: float
+    scan: Scan
+
+    @property
+    def energy(self) -> float:
+        return self.scan.energy
 
     @property
     def index(self) -> int:
@@ -53,8 +60,13 @@ class AttackResult:
     path: tuple[tuple[float, float], ...] = ()  # (margin, energy) by step, if the attack notes it
 
     @property
-    def fooled(self) -> bool:
+    def label_changed(self) -> bool:
         return self.after.index != self.before.index
+
+    @property
+    def fooled(self) -> bool:
+        """An attack that aims at a class must reach it."""
+        return self.label_changed and self.attack.target in (None, self.after.index)
 
     @property
     def perturbation(self) -> np.ndarray:
@@ -76,10 +88,11 @@ class AttackResult:
         return float(10 * np.log10(255**2 / error)) if error else np.inf
 
     def outcome(self, threshold: float) -> str:
-        flagged = self.after.energy > threshold
+        flagged = is_flagged(self.after.energy, threshold)
         if self.fooled:
             return "fooled and caught" if flagged else "fooled and missed"
-        return f"attack failed, {'flagged' if flagged else 'not flagged'}"
+        failure = "target missed" if self.label_changed else "attack failed"
+        return f"{failure}, {'flagged' if flagged else 'not flagged'}"
 
 
 @dataclass(frozen=True)
@@ -91,72 +104,82 @@ class Lab:
     attacker: Classifier
 
     def __post_init__(self) -> None:
-        self.detector.check_size(self.classifier.size, self.classifier.size)
         if self.attacker.size != self.classifier.size:
             raise LesError(
                 f"{self.attacker.name} takes {self.attacker.size}-pixel images and "
                 f"{self.classifier.name} {self.classifier.size}-pixel ones. Choose two of one size."
             )
+        object.__setattr__(self, "detector", self.detector.at_size(self.classifier.size))
 
     @classmethod
     def for_image(
         cls,
         image_size: tuple[int, int],
         *,
-        classifier: str | None = None,
+        classifier: str | Path | None = None,
         detector: str | Path | None = None,
-        attacker: str | None = None,
+        attacker: str | Path | None = None,
         progress: Progress = silent,
     ) -> Self:
-        """What is not named follows what is, or else the image's size."""
-        named = classifier or attacker
-        if named and not detector:
-            homes = (data for data, roles in ROLES.items() if named in astuple(roles))
-            detector = next(homes, BUNDLED_BY_SIZE.get(load_classifier(named, progress).size))
-        guard = load_detector(detector or default_detector(image_size))
-        roles = default_roles(guard.header.calibrated_on, guard.size)
+        """An unnamed classifier follows the attacker's model, a specialist, or the image's size."""
+        judge = load_detector(detector or DEFAULT_DETECTOR)
+        rival = load_classifier(attacker, progress) if attacker else None
+        if rival:
+            roles = default_roles(rival.name.rpartition("-")[0], rival.size)
+        elif judge.recipe.any_picture:
+            roles = default_roles("", THUMBNAIL if max(image_size) <= THUMBNAIL else PHOTO)
+        else:
+            roles = default_roles(judge.home_data, judge.size)
         protected = load_classifier(classifier or roles.classifier, progress)
-        return cls(protected, guard, load_classifier(attacker, progress) if attacker else protected)
+        return cls(protected, judge, rival or protected)
+
+    @property
+    def is_black_box(self) -> bool:
+        return self.attacker is not self.classifier
 
     def read(self, pixels: np.ndarray) -> Reading:
         probabilities = self.classifier.probabilities(pixels[None])[0]
-        energy = self.detector.energy(pixels[None]).item()
-        return Reading(pixels, probabilities, self.classifier.classes, energy)
+        (scan,) = self.detector.scan([from_pixels(pixels)])
+        return Reading(pixels, probabilities, self.classifier.classes, scan)
+
+    def verdict(self, reading: Reading, k: float = DEFAULT_K) -> Verdict:
+        return self.detector.verdict(reading.scan, k)
 
     def attack(
         self,
-        image: Image.Image | np.ndarray,
-        attack: Attack,
+        image: Any,
+        attack: Attack | str = "pgd",
         *,
         k: float = DEFAULT_K,
         seed: int = 0,
         progress: Progress = silent,
     ) -> AttackResult:
-        """Only the detector-aware attack looks at K."""
-        pixels = image if isinstance(image, np.ndarray) else fit(image, self.classifier.size).pixels
-        before = self.read(pixels)
-        labels = np.array([self._label_for_attacker(before)])
+        """`image` is a path, a PIL image, an array or a tensor. Only `adaptive` looks at K."""
+        attack = Attack.of(attack) if isinstance(attack, str) else attack
+        before = self.read(self.classifier.fit(as_image(image)).pixels)
         if attack.target is not None and self.attacker.classes != self.classifier.classes:
             raise LesError("To aim at a class, the attacker's model must have the same classes.")
         if attack.target == before.index:
             raise LesError(f"The image is already classified as {before.label}. Aim elsewhere.")
         guard = Guard(self.detector, self.detector.threshold(k))
+        images, labels = before.pixels[None], self._attacker_s_label(before)
         attacked = run_attack(
-            attack, self.attacker, pixels[None], labels, seed=seed, guard=guard, progress=progress
+            attack, self.attacker, images, labels, seed=seed, guard=guard, progress=progress
         )
         return AttackResult(attack, before, self.read(attacked[0]), tuple(guard.path))
 
     def margin(self, result: AttackResult) -> float:
-        """In the attacker's model, the lead of the original label after the attack."""
+        """In the attacker's model, the lead of its original label after the attack."""
         pixels = as_unit(torch.from_numpy(result.after.pixels[None]), self.attacker.device)
-        label = torch.tensor([self._label_for_attacker(result.before)], device=pixels.device)
+        label = torch.tensor(self._attacker_s_label(result.before), device=pixels.device)
         return margin(self.attacker.network(pixels), label).item()
-
-    def _label_for_attacker(self, reading: Reading) -> int:
-        if self.attacker.classes == self.classifier.classes:
-            return reading.index
-        return int(self.attacker.probabilities(reading.pixels[None]).argmax())
 
     def changed(self, result: AttackResult, change: Change) -> AttackResult:
         """The same attack, with the attacked image put through an everyday change."""
         return replace(result, after=self.read(change(result.after.pixels[None])[0]))
+
+    def _attacker_s_label(self, reading: Reading) -> np.ndarray:
+        """Its own: given the classifier's, it would count a disagreement as already won."""
+        if self.is_black_box:
+            return self.attacker.probabilities(reading.pixels[None]).argmax(1)
+        return np.array([reading.index])

@@ -2,6 +2,7 @@
 
 import itertools
 import os
+import re
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
@@ -55,3 +56,12 @@ def numbered(name: str, separator: str = "-") -> Iterator[str]:
     """name, name-2, name-3 and so on, to find one that is free."""
     yield name
     yield from (f"{name}{separator}{number}" for number in itertools.count(2))
+
+
+def free_file(folder: Path, source: str, ending: str) -> Path:
+    """A new file named after an input, such as cat.jpg or set.npy[3]."""
+    name, index = re.fullmatch(r"(.*?)(?:\[(\d+)\])?", Path(source).name, re.DOTALL).groups()  # type: ignore[union-attr]
+    # Cut in bytes, to leave room for the rest within a file system's 255.
+    stem = os.fsencode(Path(name).stem)[:200].decode(errors="ignore")
+    names = numbered(f"{stem}-{index}" if index else stem)
+    return next(path for name in names if not os.path.lexists(path := folder / f"{name}{ending}"))

@@ -3,20 +3,35 @@
 import hashlib
 import os
 import uuid
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any, ClassVar, Self, TypeVar
 
 import numpy as np
 import safetensors.numpy
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, ConfigDict, PositiveInt, ValidationError
 from safetensors import SafetensorError, safe_open
 
 from les_core import __version__
 from les_core.errors import LesError
 
 METADATA_KEY = "les-lab"
+# Our own words for each kind of fault that pydantic finds.
+REASONS = {
+    "value_error": "{error}",
+    "greater_than": "it must be above {gt:,g}",
+    "greater_than_equal": "it must be at least {ge:,}",
+    "less_than_equal": "it must be at most {le:,}",
+    "literal_error": "it must be {expected}",
+    "too_short": "give at least {min_length}",
+    "too_long": "give at most {max_length}",
+    "string_too_long": "it may have at most {max_length} letters",
+    "missing": "it must be given",
+    "extra_forbidden": "there is no such setting",
+    **dict.fromkeys(("int_type", "int_parsing", "int_from_float"), "it must be a whole number"),
+    **dict.fromkeys(("float_type", "float_parsing", "finite_number"), "it must be a number"),
+}
 
 
 class Value(BaseModel):
@@ -32,8 +47,9 @@ class Value(BaseModel):
         except ValidationError as error:
             first = error.errors()[0]
             setting = " ".join(part for part in first["loc"] if isinstance(part, str))
-            reason = first["msg"].removeprefix("Value error, ")
+            wording = REASONS.get(first["type"], "that is no value for it")
             where = f" for {setting.replace('_', ' ')}" if setting else ""
+            reason = wording.format(**first.get("ctx", {}))
             raise LesError(f"Impossible setting{where}: {reason}.") from None
 
     def changed(self, **fields: Any) -> Self:
@@ -42,7 +58,7 @@ class Value(BaseModel):
 
 class _Envelope(BaseModel):
     format: str
-    version: int
+    version: PositiveInt
     content: Any = None
     checksum: str | None = None
 
@@ -51,11 +67,17 @@ class Header(Value):
     """The self-describing part of a stored file."""
 
     FORMAT: ClassVar[str]
-    VERSION: ClassVar[int] = 1
+    # One function for each step, from version 1 to 2 onwards. Each takes and gives the content.
+    UPGRADES: ClassVar[tuple[Callable[[dict[str, Any]], dict[str, Any]], ...]] = ()
+    MAX_BYTES: ClassVar[int] = 4_000_000_000
+
+    @classmethod
+    def version(cls) -> int:
+        return len(cls.UPGRADES) + 1
 
     def pack(self, checksum: str | None = None) -> str:
         return _Envelope(
-            format=self.FORMAT, version=self.VERSION, content=self, checksum=checksum
+            format=self.FORMAT, version=self.version(), content=self, checksum=checksum
         ).model_dump_json()
 
     @classmethod
@@ -64,13 +86,16 @@ class Header(Value):
             envelope = _Envelope.model_validate_json(text)
             if envelope.format != cls.FORMAT:
                 raise cls.damaged(path, f"it holds a {envelope.format}")
-            if envelope.version > cls.VERSION:
+            if envelope.version > cls.version():
                 raise LesError(
                     f"{path} was written by a newer LES Lab ({cls.FORMAT} format "
-                    f"{envelope.version}; this release reads {cls.VERSION}). Upgrade LES Lab."
+                    f"{envelope.version}; this release reads {cls.version()}). Upgrade LES Lab."
                 )
-            return cls.model_validate(envelope.content)
-        except ValidationError as error:
+            content = envelope.content
+            for upgrade in cls.UPGRADES[envelope.version - 1 :]:
+                content = upgrade(content)
+            return cls.model_validate(content)
+        except (ValidationError, KeyError, TypeError) as error:
             raise cls.damaged(path, "its description is missing or damaged") from error
 
     @classmethod
@@ -90,6 +115,19 @@ def check_writable(path: Path) -> None:
     existing = next(parent for parent in path.absolute().parents if parent.exists())
     if not (existing.is_dir() and os.access(existing, os.W_OK)):
         raise LesError(f"Cannot write {path}: {existing} is not a writable folder.")
+
+
+def check_output(
+    path: Path, suffixes: Sequence[str], inputs: Iterable[Path] = (), *, force: bool = False
+) -> None:
+    """A file that a user named: nothing is replaced unasked, and an input never."""
+    check_writable(path)
+    if path.exists() and any(each.exists() and path.samefile(each) for each in inputs):
+        raise LesError(f"{path} is an input of this command. Give another file.")
+    if path.suffix and path.suffix.lower() not in suffixes:
+        raise LesError(f"Cannot write {path.suffix} here. Give a {' or '.join(suffixes)} file.")
+    if os.path.lexists(path) and not force:
+        raise LesError(f"{path} exists. Give another file, or --force to replace it.")
 
 
 def write_atomically(path: Path, content: bytes) -> None:
@@ -119,6 +157,8 @@ def pack_arrays(header: Header, arrays: Mapping[str, np.ndarray]) -> bytes:
 
 def read_arrays(path: Path, kind: type[AnyHeader]) -> tuple[AnyHeader, dict[str, np.ndarray]]:
     try:
+        if path.stat().st_size > kind.MAX_BYTES:
+            raise kind.damaged(path, f"it is over {kind.MAX_BYTES // 10**6:,} MB")
         with safe_open(path, "numpy") as file:
             text = (file.metadata() or {}).get(METADATA_KEY, "")
             header = kind.unpack(text, path)

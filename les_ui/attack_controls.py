@@ -19,7 +19,13 @@ def control_widget(control: Control, key: str, *, slider: bool = False) -> Any:
     widget: Any = st.slider if slider else st.number_input
     limits = (control.low, control.high, control.default)
     return widget(
-        control.label, *limits, step, format="%d" if whole else "%g", key=key, help=control.help
+        control.label,
+        *limits,
+        step,
+        format="%d" if whole else "%g",
+        key=key,
+        help=control.help,
+        persist_state="session",
     )
 
 

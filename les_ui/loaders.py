@@ -6,12 +6,12 @@ from pathlib import Path
 import numpy as np
 import streamlit as st
 
-from les_core.data.dataset import Part
+from les_core.data.dataset import Part, image_ids
 from les_core.data.sources import data_stamp, read_part
 from les_core.detector.detector import Detector
 from les_core.detector.library import detector_names, find_detector
 from les_core.errors import LesError
-from les_core.evaluation.results import Evaluation, Suite, evaluation_path, image_ids
+from les_core.evaluation.results import Evaluation, Suite, evaluation_path
 
 
 def detector(name: str) -> Detector:
@@ -32,8 +32,9 @@ def evaluation(of: Detector, suite: Suite = "standard") -> Evaluation | None:
     """None also if the one on disk belongs to an earlier detector of the same name."""
     path = evaluation_path(of.name, suite)
     found = _evaluation(path, path.stat().st_mtime_ns) if path.exists() else None
-    same = found and found.header.detector == of.fingerprint
-    return found if found and same and np.array_equal(found.calibration, of.calibration) else None
+    if not found or found.header.detector != of.fingerprint:
+        return None
+    return found if np.array_equal(found.calibration, of.by_size.at(found.header.size)) else None
 
 
 @st.cache_resource(max_entries=64, show_spinner=False)

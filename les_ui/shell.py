@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import streamlit as st
+from streamlit import net_util
 
 from les_core.errors import LesError
 from les_ui import visitor
@@ -23,6 +24,9 @@ PAGES = {
 }
 CLASS_PAGE = {"Class": "pages/classroom.py"}
 STYLE = Path(__file__).with_name("style.css")
+
+# To judge a foreign origin, Streamlit would ask the internet for this machine's address.
+net_util.get_external_ip = lambda: None  # type: ignore[assignment]
 
 
 def plain(text: object) -> str:

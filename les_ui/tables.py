@@ -34,8 +34,8 @@ def csv_button(label: str, table: Any, filename: str) -> None:
     )
 
 
-def show_table(table: pd.DataFrame, **settings: Any) -> None:
-    st.dataframe(table, hide_index=True, **settings)
+def show_table(table: pd.DataFrame, **settings: Any) -> Any:
+    return st.dataframe(table, hide_index=True, **settings)
 
 
 def show_summary(evaluation: Evaluation, k: float) -> None:

@@ -1,5 +1,6 @@
 from les_ui.lab.attack_mode import attack_mode
-from les_ui.lab.check_mode import calibrate_mode, check_mode
+from les_ui.lab.calibrate_mode import calibrate_mode
+from les_ui.lab.check_mode import check_mode
 from les_ui.shell import heading_with_modes, page
 
 MODES = {"Attack one image": attack_mode, "Check many": check_mode, "Recalibrate": calibrate_mode}

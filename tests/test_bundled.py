@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 
 from les_core import load_classifier, load_detector, preset
+from les_core.data.dataset import image_ids
 from les_core.data.sources import read_part
-from les_core.evaluation.results import SUITES, Evaluation, evaluation_path, image_ids
+from les_core.evaluation.results import SUITES, Evaluation, evaluation_path
 from les_core.paths import CHECKPOINTS
 
 NAMES = sorted(path.stem for path in (CHECKPOINTS / "detectors").iterdir())

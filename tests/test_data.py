@@ -7,11 +7,11 @@ import pytest
 
 from les_core import LesError, load_classifier
 from les_core.classifiers.training import train_classifier
+from les_core.data.dataset import image_ids
 from les_core.data.decode import read_image, to_pixels, to_png
 from les_core.data.folders import image_files
 from les_core.data.sources import read_part
 from les_core.data.tiles import COUNTS, bundled_photos, tile_boxes
-from les_core.evaluation.results import image_ids
 from les_core.paths import ASSETS
 
 PARTS = ("train", "calibration", "test")

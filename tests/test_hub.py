@@ -17,11 +17,11 @@ from huggingface_hub import constants
 from les_core import hub as client
 from les_core import load_classifier
 from les_core.classifiers.library import PRETRAINED
+from les_core.data.dataset import image_ids
 from les_core.data.decode import to_png
 from les_core.data.public import PUBLIC_SETS
 from les_core.data.sources import read_part
 from les_core.errors import DownloadError
-from les_core.evaluation.results import image_ids
 
 WEIGHTS = bytes(range(256)) * 2000
 

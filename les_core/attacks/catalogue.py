@@ -1,5 +1,6 @@
 """Every attack, its explanation and its controls. Nothing here needs torch."""
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -18,19 +19,25 @@ class Control:
     low: float
     high: float
     help: str
+    unit: str = ""
 
     def at(self, default: float) -> "Control":
         return replace(self, default=default)
 
-    def accept(self, value: float) -> float:
+    def accept(self, given: float | str) -> float:
         whole = isinstance(self.default, int)
-        if not self.low <= value <= self.high or (whole and value % 1):
-            kind = "a whole number" if whole else "a number"
-            raise ValueError(f"{self.key} must be {kind} from {self.low:g} to {self.high:g}")
-        return int(value) if whole else float(value)
+        with suppress(ValueError, TypeError):
+            if self.low <= (value := float(given)) <= self.high and not (whole and value % 1):
+                return int(value) if whole else value
+        kind = "a whole number" if whole else "a number"
+        unit = f", {self.unit}" if self.unit else ""
+        raise ValueError(f"{self.key} must be {kind} from {self.low:g} to {self.high:g}{unit}")
 
 
-EPS = Control("eps", "ε (in 1/255)", 8, 1, 80, "The most that any pixel value may change, of 255.")
+LEVELS = "in units of 1/255 (8 means 0.031)"
+EPS = Control(
+    "eps", "ε (in 1/255)", 8, 1, 80, "The most that any pixel value may change, of 255.", LEVELS
+)
 STEPS = Control("steps", "Steps", 10, 1, 500, "How often the attack refines the image.")
 STRIDE = Control("stride", "Step size", 0.25, 0.01, 2.0, "Each step, as a share of the budget.")
 RADIUS = Control("radius", "L2 budget", 5.0, 0.1, 20.0, "The most the change may be long.")
@@ -43,7 +50,7 @@ OVERSHOOT = Control("overshoot", "Overshoot", 0.02, 0.0, 1.0, "How far past the 
 PIXELS = Control("pixels", "Pixels", 1, 1, 10, "How many pixels may change.")
 POPULATION = Control("population", "Population", 20, 5, 200, "Candidates in each generation.")
 CONFIDENCE = Control("confidence", "Margin", 0.1, 0.01, 20.0, "The logit lead to win by.")
-SIGMA = Control("sigma", "σ (in 1/255)", 25.5, 0.5, 80.0, "The noise's standard deviation.")
+SIGMA = Control("sigma", "σ (in 1/255)", 25.5, 0.5, 80.0, "The noise's standard deviation.", LEVELS)
 
 STRENGTHS = (1, 2, 4, 8, 16)  # the values of ε that every sweep goes through
 
@@ -66,6 +73,11 @@ class Kind:
     targetable: bool = False
 
     @property
+    def stops_once_fooled(self) -> bool:
+        """Such an attack never starts on an image that its model already gets wrong."""
+        return self.family in (MINIMAL, QUERY, ENSEMBLE, DETECTOR_AWARE) or self.name == "apgd"
+
+    @property
     def has_eps(self) -> bool:
         return any(control.key == "eps" for control in self.controls)
 
@@ -74,6 +86,9 @@ class Kind:
 CATALOGUE = {kind.name: kind for kind in (
     Kind("pgd", "PGD", ITERATIVE,
          "Starts at a random point, then takes small gradient steps, staying within ε.",
+         (EPS, STEPS, STRIDE.at(0.5)), targetable=True),
+    Kind("grey-pgd", "Grey PGD", ITERATIVE,
+         "PGD that changes red, green and blue alike, so that it leaves no colour noise.",
          (EPS, STEPS, STRIDE.at(0.5)), targetable=True),
     Kind("fgsm", "FGSM", ONE_STEP,
          "Moves every pixel by ε, once, in the direction that raises the loss.",
@@ -143,7 +158,10 @@ class Attack(Value):
 
     @model_validator(mode="before")
     @classmethod
-    def _complete(cls, fields: dict[str, Any]) -> dict[str, Any]:
+    def _complete(cls, fields: dict[str, Any] | str) -> dict[str, Any]:
+        fields = {"name": fields.lower()} if isinstance(fields, str) else fields
+        if not isinstance(fields, dict):
+            raise ValueError("give an Attack, or its name")
         kind = CATALOGUE.get(fields.get("name", ""))
         if kind is None:
             raise ValueError(f"the attack must be one of {', '.join(CATALOGUE)}")

@@ -10,6 +10,7 @@ from torch import Tensor, nn
 
 from les_core.attacks.adaptive import Guard, slip_past
 from les_core.attacks.catalogue import Attack
+from les_core.attacks.variants import GreyPGD, PortableCW
 from les_core.errors import LesError
 
 Engine = Callable[[Tensor, Tensor], Tensor]
@@ -52,6 +53,7 @@ def build_engine(
         "ffgsm": lambda: torchattacks.FFGSM(model, eps, eps * stride),
         "bim": lambda: torchattacks.BIM(model, **walk),
         "pgd": lambda: torchattacks.PGD(model, **walk),
+        "grey-pgd": lambda: GreyPGD(model, **walk),
         "pgd-l2": lambda: torchattacks.PGDL2(
             model, given["radius"], given["radius"] * stride, steps
         ),
@@ -60,7 +62,7 @@ def build_engine(
         "difgsm": lambda: torchattacks.DIFGSM(model, **walk, diversity_prob=given["diversity"]),
         "apgd": lambda: torchattacks.APGD(model, **search),
         "autoattack": autoattack,
-        "cw": lambda: torchattacks.CW(model, c=given["c"], lr=given["rate"], steps=steps),
+        "cw": lambda: PortableCW(model, c=given["c"], lr=given["rate"], steps=steps),
         "deepfool": lambda: torchattacks.DeepFool(model, steps, given["overshoot"]),
         "fab": lambda: torchattacks.FAB(model, **search),
         "square": square,

@@ -6,12 +6,13 @@ from pathlib import Path
 from typing import Any
 
 from les_core.attacks.catalogue import Attack
-from les_core.data.decode import UnreadableImage, fit, read_image, to_png
+from les_core.data.decode import UnreadableImage, to_png
 from les_core.data.folders import listed_images
+from les_core.data.pictures import read_pictures
 from les_core.errors import LesError
 from les_core.evaluation.metrics import DEFAULT_K, check_k
 from les_core.lab import Lab
-from les_core.paths import numbered
+from les_core.paths import free_file
 from les_core.progress import Progress, portion, silent
 from les_core.storage import check_writable, write_atomically
 
@@ -30,57 +31,44 @@ def attack_each(
     out: str | Path,
     attack: Attack | str = "pgd",
     *,
-    classifier: str | None = None,
+    classifier: str | Path | None = None,
     detector: str | Path | None = None,
-    attacker: str | None = None,
-    target: str | None = None,
+    attacker: str | Path | None = None,
+    target: str | int | None = None,
     k: float = DEFAULT_K,
     seed: int = 0,
     progress: Progress = silent,
 ) -> Iterator[dict[str, Any]]:
-    """A report for each file as it is finished. `target` is a class's name or number."""
+    """A report for each image as it is finished. `target` is a class's name or number."""
     attack = Attack.of(attack) if isinstance(attack, str) else attack
     check_k(k)
     check_writable(Path(out, "any.png"))
     # Listed first, so that no result is taken for an input.
     files = listed_images(paths)
-    for index, path in enumerate(map(Path, files)):
-        try:
-            image = read_image(path)
-        except UnreadableImage as error:
-            yield {"path": str(path), "error": str(error)}
-            continue
-        lab = Lab.for_image(
-            image.size,
-            classifier=classifier,
-            detector=detector,
-            attacker=attacker,
-            progress=progress,
-        )
-        fitted = fit(image, lab.classifier.size)
-        if fitted.resampled:
-            log.warning("%s: %s", path, fitted.note)
-        aimed = attack.changed(target=lab.classifier.class_index(target)) if target else attack
+    models = {"classifier": classifier, "detector": detector, "attacker": attacker}
+    for index, path in enumerate(files):
         report = portion(progress, "Attacking", index, len(files))
-        try:
-            result = lab.attack(fitted.pixels, aimed, k=k, seed=seed, progress=report)
-        except LesError as error:
-            yield {"path": str(path), "error": f"{path}: {error}"}
-            continue
-        output = _free_path(Path(out), path.stem)
-        write_atomically(output, to_png(result.after.pixels))
-        threshold = lab.detector.threshold(k)
-        yield {
-            "path": str(path),
-            "output": str(output),
-            "label_before": result.before.label,
-            "label_after": result.after.label,
-            "fooled": result.fooled,
-            "energy": result.after.energy,
-            "threshold": threshold,
-            "adversarial": result.after.energy > threshold,
-        }
-
-
-def _free_path(folder: Path, stem: str) -> Path:
-    return next(path for name in numbered(stem) if not (path := folder / f"{name}.png").exists())
+        for picture in read_pictures(path):
+            if isinstance(picture, UnreadableImage):
+                yield {"path": picture.name, "error": str(picture)}
+                continue
+            lab = Lab.for_image(picture.image.size, **models, progress=progress)
+            fitted, aimed = lab.classifier.fit(picture.image), attack
+            if target is not None:
+                aimed = attack.changed(target=lab.classifier.class_index(target))
+            try:
+                result = lab.attack(fitted.pixels, aimed, k=k, seed=seed, progress=report)
+                output = free_file(Path(out), picture.name, ".png")
+                write_atomically(output, to_png(result.after.pixels))
+            except LesError as error:
+                yield {"path": picture.name, "error": f"{picture.name}: {error}"}
+                continue
+            if fitted.resampled:
+                log.warning("%s: %s", picture.name, fitted.note)
+            yield {
+                "path": picture.name,
+                "output": str(output),
+                "label_before": result.before.label,
+                "label_after": result.after.label,
+                "fooled": result.fooled,
+            } | lab.detector.verdict(result.after.scan, k, picture.note).report()

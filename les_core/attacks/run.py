@@ -23,6 +23,7 @@ ONE_AT_A_TIME = {"deepfool", "onepixel"}
 GROWTH, GROWTH_ROUNDS = 1.3, 20
 
 
+@torch.inference_mode(False)
 def run_attack(
     attack: Attack,
     model: Classifier,

@@ -152,6 +152,7 @@ def build_network(architecture: str, classes: int, progress: Progress = silent) 
     return nn.Sequential(Normalise([0.47] * 3, [0.25] * 3), body)
 
 
+@torch.inference_mode(False)  # Weights made in that mode could never pass a gradient.
 def load_classifier(name_or_file: str | Path, progress: Progress = silent) -> Classifier:
     """A bundled, pretrained or user's classifier, kept in memory after its first use."""
     name = str(name_or_file)

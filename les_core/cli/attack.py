@@ -7,7 +7,7 @@ import typer
 
 from les_core.cli.console import (
     AsJson,
-    DetectorBySize,
+    DetectorName,
     K,
     Paths,
     Seed,
@@ -25,7 +25,7 @@ def attack(
         str, typer.Option("--attack", help="pgd, fgsm, cw, deepfool, square, adaptive and more.")
     ] = "pgd",
     eps: Annotated[
-        int | None, typer.Option(help="ε in 1/255, where it applies; 8 by default.")
+        float | None, typer.Option(help="ε in 1/255, where it applies; 8 by default.")
     ] = None,
     settings: Settings = None,
     target: Annotated[str | None, typer.Option(help="A class to aim at: name or number.")] = None,
@@ -35,7 +35,7 @@ def attack(
     attacker: Annotated[
         str | None, typer.Option(help="The attacker's model, if not the classifier (black box).")
     ] = None,
-    detector: DetectorBySize = None,
+    detector: DetectorName = "general",
     k: K = 95,
     seed: Seed = 0,
     as_json: AsJson = False,
@@ -65,5 +65,7 @@ def attack(
 
 
 def _line(row: dict[str, Any]) -> str:
-    change = f"to {row['label_after']}" if row["fooled"] else "stays"
+    change = "stays" if row["label_after"] == row["label_before"] else f"to {row['label_after']}"
+    if change != "stays" and not row["fooled"]:
+        change += ", not to the target"
     return f"{row['label_before']} {change}  {row['output']}"

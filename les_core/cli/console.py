@@ -2,27 +2,30 @@
 
 import json
 import logging
+import re
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import lru_cache
 from pathlib import Path
-from typing import Annotated, Any, TextIO
+from typing import TYPE_CHECKING, Annotated, Any, TextIO
 
 import typer
+from typer.core import TyperCommand
 
 from les_core.errors import LesError
 from les_core.progress import Progress, silent
 from les_core.wording import printable
 
+if TYPE_CHECKING:
+    from les_core.detector.detector import Detector
+
 Paths = Annotated[list[Path], typer.Argument(help="Image files or folders.", readable=False)]
 Data = Annotated[
     str, typer.Option(help="photo-tiles, cifar10, cifar100, tiny-imagenet or a folder of images.")
 ]
-DetectorBySize = Annotated[
-    str | None,
-    typer.Option(help="A name or a file. By default cifar10 up to 32 pixels, and photo above."),
-]
+DetectorName = Annotated[str, typer.Option(help="A name or a file.")]
+Force = Annotated[bool, typer.Option("--force", help="Replace the file that --out names.")]
 K = Annotated[float, typer.Option("-k", help="The threshold's percentile of natural energies.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print a JSON array.")]
 Seed = Annotated[int, typer.Option(min=0, max=2**31 - 1, help="The same seed, the same result.")]
@@ -30,6 +33,12 @@ Settings = Annotated[
     list[str] | None,
     typer.Option("--set", metavar="KEY=NUMBER", help="A control of the attack, such as steps=20."),
 ]
+PLAIN_WORDS = {
+    "Input should be a valid integer.*": "it takes a whole number.",
+    "Input should be a (valid|finite) number.*": "it takes a number.",
+    "Input should be greater than or equal to": "it must be at least",
+    "Input should be less than or equal to": "it must be at most",
+}
 
 
 def say(text: str) -> None:
@@ -42,10 +51,34 @@ def note(text: str) -> None:
     _write(text, sys.stderr)
 
 
+def warn_at_chance(detector: "Detector") -> None:
+    if detector.warning:
+        note(f"Warning: {detector.warning}")
+
+
+def classifier_files(*names: str | None) -> list[Path]:
+    """Those among a command's inputs."""
+    from les_core.classifiers.library import PRETRAINED, find_classifier
+
+    return [find_classifier(name) for name in names if name and name not in PRETRAINED]
+
+
 def _write(line: str, stream: TextIO) -> None:
     from tqdm import tqdm
 
     tqdm.write(printable(line), stream)
+
+
+class PlainCommand(TyperCommand):
+    """Typer passes on pydantic's wording for a bad option."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        try:
+            return super().parse_args(ctx, args)
+        except typer.BadParameter as error:
+            for theirs, ours in PLAIN_WORDS.items():
+                error.message = re.sub(theirs, ours, error.message)
+            raise
 
 
 class LogAsNotes(logging.Handler):

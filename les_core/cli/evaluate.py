@@ -5,7 +5,19 @@ from typing import Annotated
 
 import typer
 
-from les_core.cli.console import AsJson, K, Seed, attack_settings, note, numbers, progress_bars
+from les_core.cli.console import (
+    AsJson,
+    DetectorName,
+    Force,
+    K,
+    Seed,
+    attack_settings,
+    classifier_files,
+    note,
+    numbers,
+    progress_bars,
+    warn_at_chance,
+)
 from les_core.errors import LesError
 
 SHOWN = {
@@ -19,7 +31,7 @@ SHOWN = {
 
 
 def evaluate(
-    detector: Annotated[str, typer.Option(help="A name or a file.")] = "cifar10",
+    detector: DetectorName = "cifar10",
     data: Annotated[
         str | None, typer.Option(help="By default, what the detector was calibrated on.")
     ] = None,
@@ -39,27 +51,34 @@ def evaluate(
     k: K = 95,
     seed: Seed = 0,
     out: Annotated[
-        Path | None, typer.Option(help="A .csv for the table, or a .safetensors for every image.")
+        Path | None,
+        typer.Option(help="A .csv or .json for the table; .safetensors for every image."),
     ] = None,
+    force: Force = False,
     as_json: AsJson = False,
 ) -> None:
     """Attack test images, white and black box, and measure a detector on them."""
     from les_core.attacks.catalogue import Attack
     from les_core.cache import cache_folder, trim_cache
-    from les_core.data.sources import DATA_NAMES, data_label, read_part
-    from les_core.detector.library import load_detector
+    from les_core.data.sources import DATA_NAMES, data_label, native_size, read_part
+    from les_core.detector.library import find_detector, load_detector
     from les_core.evaluation.evaluate import Bench
     from les_core.evaluation.metrics import check_k
     from les_core.evaluation.suites import CONDITIONS, conditions_for
     from les_core.evaluation.uncertainty import describe_false_alarms
-    from les_core.storage import check_writable, write_atomically
+    from les_core.storage import check_output, write_atomically
     from les_core.tables import to_csv
 
     check_k(k)
     if attack and stress:
         raise LesError("Give either --attack or --stress.")
     if out:
-        check_writable(out)
+        inputs = [
+            find_detector(detector),
+            Path(data or "."),
+            *classifier_files(attacker, classifier),
+        ]
+        check_output(out, [".csv", ".json", ".safetensors"], inputs, force=force)
     attacks = [
         Attack.of(name, **attack_settings(None, numbers(eps, "--attack NAME:")[0] if eps else None))
         for name, _, eps in (text.partition(":") for text in attack or ())
@@ -69,6 +88,8 @@ def evaluate(
     if not data and loaded.header.calibrated_on not in DATA_NAMES:
         raise LesError(f"{loaded.name} was calibrated on a folder. Give --data FOLDER.")
     data = data or loaded.header.calibrated_on
+    if loaded.recipe.any_picture and data in DATA_NAMES:
+        loaded = loaded.at_size(native_size(data))
     with progress_bars() as progress:
         bench = Bench.load(
             data,
@@ -85,12 +106,15 @@ def evaluate(
             loaded = loaded.recalibrated(clean.images, data_label(data))
         evaluation = bench.evaluate(loaded, conditions, progress)
     table = evaluation.summary(k)
+    rows = table.to_json(orient="records", indent=2)
     if out and out.suffix.lower() == ".csv":
         write_atomically(out, to_csv(table))
+    elif out and out.suffix.lower() == ".json":
+        write_atomically(out, rows.encode())
     elif out:
         evaluation.save(out)
     if as_json:
-        print(table.to_json(orient="records", indent=2))
+        print(rows)
     else:
         shown = table[["attack", "box", *(key for key in SHOWN if key in table)]]
         print(shown.rename(columns=SHOWN).to_string(index=False, float_format="{:.3f}".format))
@@ -98,5 +122,4 @@ def evaluate(
     if loaded.header.calibrated_on == f"all of {data_label(data)}":
         note("Warning: these test images helped to set the threshold. Add --recalibrate.")
     trim_cache()
-    if loaded.warning:
-        note(f"Warning: {loaded.warning}")
+    warn_at_chance(loaded)

@@ -7,7 +7,7 @@ import sys
 import typer
 
 from les_core.cli import attack, data, detect, evaluate, export, serve, study, train
-from les_core.cli.console import LogAsNotes, note
+from les_core.cli.console import LogAsNotes, PlainCommand, note
 from les_core.errors import LesError
 
 app = typer.Typer(
@@ -29,7 +29,7 @@ for command in (
     data.download,
     data.prefetch,
 ):
-    app.command()(command)
+    app.command(cls=PlainCommand)(command)
 app.add_typer(study.app, name="study")
 
 

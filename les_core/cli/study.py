@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from les_core.cli.console import progress_bars
+from les_core.cli.console import PlainCommand, progress_bars, say
 
 app = typer.Typer(help="Reproduce the paper's experiments.", no_args_is_help=True)
 
@@ -22,7 +22,7 @@ def list_studies() -> None:
         print(f"{name:<11} {verdict.word:<14} {study.claim}")
 
 
-@app.command()
+@app.command(cls=PlainCommand)
 def run(
     name: Annotated[str, typer.Argument(help="One of `les study list`.")],
     out: Annotated[Path, typer.Option(help="The folder for NAME.csv.")],
@@ -56,7 +56,7 @@ def run(
             scheduler=scheduler,
             progress=progress,
         )
-    print(f"Saved {len(table):,} rows in {out / f'{name}.csv'}")
+    say(f"Saved {len(table):,} rows in {out / f'{name}.csv'}")
     if budget == "full":
         verdict = judge(find_study(name), table)
         print(f"In our setting: {verdict.word}")

@@ -5,7 +5,19 @@ from typing import Annotated, Any
 
 import typer
 
-from les_core.cli.console import Data, Seed, Settings, attack_settings, note, numbers, progress_bars
+from les_core.cli.console import (
+    Data,
+    Force,
+    Seed,
+    Settings,
+    attack_settings,
+    classifier_files,
+    note,
+    numbers,
+    progress_bars,
+    say,
+    warn_at_chance,
+)
 from les_core.errors import LesError
 
 
@@ -17,7 +29,10 @@ def train(
     out: Annotated[Path, typer.Option(help="The detector file to write.")],
     data: Data = "photo-tiles",
     recipe: Annotated[
-        str, typer.Option(help="fast, paper, paper-sgd, sensitive, hardened, balanced or photo.")
+        str,
+        typer.Option(
+            help="fast, paper, paper-sgd, sensitive, hardened, balanced, photo or general."
+        ),
     ] = "fast",
     seed: Seed = 0,
     substitute: Annotated[
@@ -31,24 +46,29 @@ def train(
     targets: Annotated[str | None, _per_stage("Each stage's λa")] = None,
     steps: Annotated[str | None, _per_stage("Each stage's steps")] = None,
     rates: Annotated[str | None, _per_stage("Each stage's learning rate")] = None,
+    strides: Annotated[str | None, _per_stage("Each stage's stride")] = None,
     padding: Annotated[bool | None, typer.Option(help="Zero padding.")] = None,
     batch_norm: Annotated[bool | None, typer.Option(help="Batch norm in each layer.")] = None,
+    force: Force = False,
 ) -> None:
     """Train a detector stage by stage, and calibrate it."""
     from les_core.attacks.catalogue import Attack
+    from les_core.classifiers.library import default_roles, input_size
     from les_core.data.sources import check_data
     from les_core.detector.presets import preset
-    from les_core.storage import check_writable
+    from les_core.storage import check_output
 
-    check_writable(out)
+    check_output(out, [".safetensors"], [Path(data), *classifier_files(substitute)], force=force)
     check_data(data)
-    columns = {"width": widths, "target": targets, "steps": steps, "rate": rates}
+    columns = {"width": widths, "target": targets, "steps": steps, "rate": rates, "stride": strides}
     usual = preset(recipe).attack
     controls: dict[str, Any] = ({} if attack else usual.settings) | attack_settings(settings)
     changes = {
         "seed": seed,
         "attack": Attack.of(attack or usual.name, **controls),
         "epsilons": numbers(eps, "--eps") if eps else None,
+        # Other attacks come with the recipe's own.
+        "other_attacks": () if attack or eps else None,
         "images": images,
         "padding": padding,
         "batch_norm": batch_norm,
@@ -62,7 +82,6 @@ def train(
     if eps and not chosen.attack.kind.has_eps:
         raise LesError(f"{chosen.attack.kind.title} has no ε. Use --set for its controls.")
 
-    from les_core.classifiers.library import default_roles, input_size
     from les_core.detector.pipeline import estimate_seconds, train_detector
 
     substitute = substitute or default_roles(data, chosen.size).substitute
@@ -72,12 +91,11 @@ def train(
     with progress_bars() as progress:
         detector = train_detector(data, chosen, substitute=substitute, progress=progress)
     detector.save(out)
-    print(
+    say(
         f"Saved {out}: {detector.parameters:,} parameters, held-out ROC-AUC "
         f"{detector.held_out_auc:.3f}, threshold {detector.threshold():.4g} at K = 95."
     )
-    if detector.warning:
-        note(f"Warning: {detector.warning}")
+    warn_at_chance(detector)
 
 
 def train_classifier(
@@ -96,17 +114,18 @@ def train_classifier(
     out: Annotated[
         Path | None, typer.Option(help="By default your data folder, where the app finds it.")
     ] = None,
+    force: Force = False,
 ) -> None:
     """Train a classifier with SGD, to attack through or to protect."""
     from les_core.classifiers import training
     from les_core.classifiers.library import free_classifier_path
-    from les_core.storage import check_writable, write_atomically
+    from les_core.storage import check_output, write_atomically
 
     out = out or free_classifier_path(data, arch)
-    check_writable(out)
+    check_output(out, [".safetensors"], [Path(data)], force=force)
     with progress_bars() as progress:
         header, content = training.train_classifier(
             data, arch, epochs=epochs, seed=seed, progress=progress
         )
     write_atomically(out, content)
-    print(f"Saved {out}: {header.accuracy:.1%} accurate on {header.test_images:,} test images.")
+    say(f"Saved {out}: {header.accuracy:.1%} accurate on {header.test_images:,} test images.")

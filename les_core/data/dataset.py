@@ -1,5 +1,6 @@
 """A data set in memory: three disjoint parts of equally sized images."""
 
+import hashlib
 from dataclasses import dataclass
 from typing import Literal
 
@@ -27,3 +28,9 @@ def shuffled(count: int) -> np.ndarray:
     """The fixed order behind every split: no seed of a run moves an image to another part."""
     # RandomState's stream, unlike Generator's, is frozen across NumPy releases.
     return np.random.RandomState(0).permutation(count)
+
+
+def image_ids(images: np.ndarray) -> np.ndarray:
+    """Hashes that find an image again in any copy of its data set, however that is ordered."""
+    digests = (hashlib.sha256(image.tobytes()).digest()[:8] for image in images)
+    return np.frombuffer(b"".join(digests), "<i8")

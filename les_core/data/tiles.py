@@ -18,8 +18,9 @@ COUNTS: dict[PartName, int] = {"train": 8000, "calibration": 1000, "test": 2000}
 SCALES = (2, 3, 4, 6)
 LARGEST_TILE = 64
 COLUMNS, ROWS = 4, 2
-# Each photo is a grid, and each cell of it feeds one part only.
-CELL_PARTS: tuple[PartName, ...] = ("train", "calibration", "train", "test") * 2
+# Each photo is a grid, and every other cell is for training. The rest are cut up like a
+# chessboard, so that calibration and test tiles share no pixel and yet show the same things.
+SQUARES = 2
 
 
 def bundled_photos() -> list[Path]:
@@ -35,11 +36,17 @@ def tile_boxes(
     for tile in range(count):
         photo = tile % len(photo_sizes)
         width, height = photo_sizes[photo][0] // COLUMNS, photo_sizes[photo][1] // ROWS
-        cells = np.flatnonzero(np.roll(CELL_PARTS, photo) == part)
+        cells = np.flatnonzero((np.arange(COLUMNS * ROWS) + photo) % 2 == (part != "train"))
         row, column = divmod(int(random.choice(cells)), COLUMNS)
+        x, y = column * width, row * height
+        if part != "train":
+            width, height = width // SQUARES, height // (SQUARES + 1)
+            squares = np.argwhere(np.indices((SQUARES, SQUARES + 1)).sum(0) % 2 == (part == "test"))
+            across, down = squares[random.randint(len(squares))].tolist()
+            x, y = x + across * width, y + down * height
         side = min(size * int(random.choice(SCALES)), width, height)
-        left = column * width + random.randint(width - side + 1)
-        top = row * height + random.randint(height - side + 1)
+        left = x + random.randint(width - side + 1)
+        top = y + random.randint(height - side + 1)
         boxes.append((photo, (left, top, left + side, top + side)))
     return boxes
 

@@ -13,17 +13,21 @@ MAX_VALUES = 24_000_000
 RIDGE = 1e-7
 # Far more where the inputs are being trained too, since a dead channel may wake.
 MOVING_RIDGE = 1e-4
+# A layer that is clipped starts so loud that a faint attack already nears the limit.
+CLIPPED_GAIN = 4
 
 
-def patch_whitening(inputs: Tensor, generator: torch.Generator, ridge: float = RIDGE) -> Tensor:
-    """C^(−1/2), for the covariance C of the 3×3 patches of N×channels×H×W inputs.
+def patch_whitening(
+    inputs: Tensor, generator: torch.Generator, ridge: float = RIDGE, side: int = 3
+) -> Tensor:
+    """C^(−1/2), for the covariance C of the patches of N×channels×H×W inputs.
 
     A perturbation lies in the weakest directions of C, which plain gradient descent takes
     hundreds of thousands of steps to reach. After whitening, all directions are equally near.
     """
-    windows = inputs.unfold(2, 3, 1).unfold(3, 3, 1)
+    windows = inputs.unfold(2, side, 1).unfold(3, side, 1)
     count, channels, rows, columns = windows.shape[:4]
-    patches = min(PATCHES, MAX_VALUES // (9 * channels))
+    patches = min(PATCHES, MAX_VALUES // (side**2 * channels))
     image, row, column = (
         torch.randint(limit, (patches,), generator=generator) for limit in (count, rows, columns)
     )
@@ -39,17 +43,19 @@ class TrainableLayer(nn.Module):
     def __init__(
         self,
         inputs: Tensor,
-        width: int,
+        depth: int,
         recipe: Recipe,
         generator: torch.Generator,
         ridge: float = RIDGE,
     ) -> None:
         super().__init__()
-        channels = inputs.shape[1]
-        fan_in = 9 * channels
-        if recipe.optimiser == "whitened":
+        stage, is_first = recipe.layers[depth], depth == 0
+        channels, width = inputs.shape[1], stage.width
+        fan_in = stage.kernel**2 * channels
+        if recipe.optimiser == "whitened" or (recipe.optimiser == "soap" and is_first):
             self.centre = inputs.mean((0, 2, 3), keepdim=True)
-            self.whitening = patch_whitening(inputs, generator, ridge)
+            self.whitening = patch_whitening(inputs, generator, ridge, stage.kernel)
+            self.whitening *= CLIPPED_GAIN if recipe.saturate and is_first else 1
         else:
             self.centre = inputs.new_zeros(1, channels, 1, 1)
             self.whitening = torch.eye(fan_in, device=inputs.device)
@@ -58,7 +64,8 @@ class TrainableLayer(nn.Module):
         self.free_kernel = nn.Parameter(start[:, :-1].clone())
         self.bias = nn.Parameter(start[:, -1].clone())
         self.norm = nn.BatchNorm2d(width) if recipe.batch_norm else None
-        self.padding = int(recipe.padding)
+        self.shape = (width, channels, stage.kernel, stage.kernel)
+        self.stride, self.padding = stage.stride, recipe.border(stage)
         self.to(inputs.device)
 
     @torch.no_grad()
@@ -71,11 +78,11 @@ class TrainableLayer(nn.Module):
 
     def convolution(self) -> tuple[Tensor, Tensor]:
         """Centring the inputs is the same as shifting the bias, which is far less work."""
-        kernel = (self.free_kernel @ self.whitening).view(len(self.bias), -1, 3, 3)
+        kernel = (self.free_kernel @ self.whitening).view(self.shape)
         return kernel, self.bias - (kernel * self.centre).sum((1, 2, 3))
 
     def forward(self, inputs: Tensor) -> Tensor:
-        output = functional.conv2d(inputs, *self.convolution(), padding=self.padding)
+        output = functional.conv2d(inputs, *self.convolution(), self.stride, self.padding)
         return self.norm(output) if self.norm else output
 
     @torch.no_grad()

@@ -7,7 +7,8 @@ from les_core.detector.detector import Detector
 from les_core.errors import LesError
 from les_core.paths import home, numbered, shelf, typed_path
 
-BUNDLED_BY_SIZE = {32: "cifar10", 64: "tiny-imagenet", 224: "photo"}
+DEFAULT_DETECTOR = "general"
+PUBLISHED_PREFIX = "class - "
 
 
 def detector_names() -> list[str]:
@@ -25,13 +26,9 @@ def find_detector(name_or_file: str | Path) -> Path:
     return path
 
 
-def load_detector(name_or_file: str | Path) -> Detector:
+def load_detector(name_or_file: str | Path = DEFAULT_DETECTOR) -> Detector:
     """A bundled detector, one that the user saved, or a detector file."""
     return Detector.read(find_detector(name_or_file))
-
-
-def default_detector(image_size: tuple[int, int]) -> str:
-    return BUNDLED_BY_SIZE[32 if max(image_size) <= 32 else 224]
 
 
 def own_detector_names() -> list[str]:
@@ -50,12 +47,18 @@ def taken_names() -> set[str]:
 
 def free_name(wanted: str) -> str:
     taken = taken_names()
-    return next(name for name in numbered(wanted, " ") if name.casefold() not in taken)
+    return next(
+        name
+        for name in numbered(wanted.removeprefix(PUBLISHED_PREFIX), " ")
+        if name.casefold() not in taken
+    )
 
 
 def check_new_name(name: str) -> None:
     if not re.fullmatch(r"\w([\w -]{0,48}\w)?", name):
         raise LesError("A name takes up to 50 letters, digits, spaces, hyphens and underscores.")
+    if name.casefold().startswith(PUBLISHED_PREFIX):
+        raise LesError(f"Only a published detector's name starts with {PUBLISHED_PREFIX!r}.")
     if name.casefold() in taken_names():
         raise LesError(f"The name {name!r} is taken. Choose another.")
 

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -14,8 +14,11 @@ from les_core.classifiers.classifier import Classifier, load_classifier
 from les_core.classifiers.library import default_roles
 from les_core.data.dataset import Part, PartName
 from les_core.data.sources import data_label, read_part
+from les_core.detector.calibration import Calibration
 from les_core.detector.detector import Detector, DetectorHeader, Provenance
+from les_core.detector.mixture import MODELS, calibrate_by_size, make_mixture
 from les_core.detector.pairs import Pairs, make_pairs
+from les_core.detector.photo_pool import PhotoPool, read_pool
 from les_core.detector.presets import preset
 from les_core.detector.recipe import Recipe
 from les_core.detector.trace import TrainedStage
@@ -48,7 +51,13 @@ class Training:
         return read_part(self.data, name, self.substitute.size, limit, self.progress)
 
     @cached_property
+    def pool(self) -> PhotoPool:
+        return read_pool(self.data, self.substitute.size, self.progress)
+
+    @cached_property
     def pairs(self) -> Pairs:
+        if self.recipe.any_picture:
+            return make_mixture(self.pool, self.recipe, self.attacker, self.progress)
         part = self.part("train", self.recipe.images)
         return make_pairs(part, self.substitute, self.recipe, self.attacker, self.progress)
 
@@ -61,33 +70,43 @@ class Training:
                     self.recipe, self.pairs, stages, self.progress, snapshot_count=self.snapshots
                 )
             )
-        label = data_label(self.data)
+        label, size = data_label(self.data), self.substitute.size
         provenance = Provenance(
             data=label,
-            substitute=self.substitute.name,
+            substitute=", ".join(MODELS) if self.recipe.any_picture else self.substitute.name,
             pairs=self.pairs.training.shape[1],
             versions=versions(),
         )
         header = DetectorHeader(
-            recipe=self.recipe, provenance=provenance, calibrated_on="", size=self.substitute.size
+            recipe=self.recipe,
+            provenance=provenance,
+            calibrated_on=label,
+            size=size,
+            sides=(size,),
+            span=None,
         )
         traces = tuple(stage.trace for stage in stages)
-        detector = Detector(self.recipe.name, header, stages[-1].layers, traces, np.empty(0))
+        nothing = Calibration((size,), np.empty((1, 0)))
+        detector = Detector(self.recipe.name, header, stages[-1].layers, traces, nothing)
+        if self.recipe.any_picture:
+            by_size = calibrate_by_size(detector.network, self.pool, self.progress)
+            return replace(detector, header=header.changed(sides=by_size.sides), by_size=by_size)
         return detector.recalibrated(self.part("calibration").images, label)
 
 
 def train_detector(
-    data: str = "photo-tiles",
+    data: str | Path = "photo-tiles",
     recipe: Recipe | str = "fast",
     *,
-    substitute: str | None = None,
-    cache: Path | None = None,
+    substitute: str | Path | None = None,
+    cache: str | Path | None = None,
     progress: Progress = silent,
 ) -> Detector:
     """Attack, train every stage and calibrate, at the substitute model's input size."""
+    data, attacker = str(data), Attacker(Path(cache) if cache else None)
     recipe = preset(recipe) if isinstance(recipe, str) else recipe
     model = load_classifier(substitute or default_roles(data, recipe.size).substitute, progress)
-    return Training(data, recipe, model, Attacker(cache), progress).finish()
+    return Training(data, recipe, model, attacker, progress).finish()
 
 
 def estimate_seconds(recipe: Recipe, size: int) -> float:

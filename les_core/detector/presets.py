@@ -42,13 +42,27 @@ def _copies(*changes: tuple[str, float, float]) -> tuple[Copy, ...]:
     )
 
 
-_FAST = Recipe(name="fast", stages=_stages((300, 200, 200)), loss="logistic", epsilons=(1, 2, 4, 8))
+MIXED = Recipe(
+    name="mixed", stages=_stages((300, 200, 200)), loss="logistic", epsilons=(1, 2, 4, 8)
+)
+"""The paper's network and stages, trained on faint attacks too. The specialists build on it."""
+
+_GENERAL_LAYERS = ((32, 1, 3), (32, 2, 3), (32, 1, 3), (48, 2, 3), (16, 1, 1))
 
 _PRESETS = (
     Preset(
-        _FAST,
-        "The paper's network, stages and λ. Unlike the paper: the whitened optimiser, a logistic "
-        "loss, no padding, and weaker attacks mixed in.",
+        MIXED.changed(
+            name="fast",
+            stages=_tuned(PAPER_WIDTHS, 1500, rate=0.01),
+            optimiser="soap",
+            saturate=True,
+            epsilons=(2, 2, 4, 8),
+            other_attacks=[Attack.of("grey-pgd")] * 2,
+            images=2000,
+            crop=21,
+        ).with_stages(steps=(200, 100, 100, 1500), stride=(1, 2, 1, 1)),
+        "The paper's widths, stages and λ. Unlike the paper: a whitened and clipped first layer, "
+        "a stride, faint and grey attacks, and a last stage that tunes all layers together.",
     ),
     Preset(
         Recipe(name="paper", stages=_stages((600, 600, 600)), padding=True),
@@ -67,17 +81,17 @@ _PRESETS = (
         "near chance: that is the lesson.",
     ),
     Preset(
-        _FAST.changed(
+        MIXED.changed(
             name="sensitive",
             stages=_tuned((16, 24, 32), 2500),
             epsilons=(1, 1, 1, 1, 2, 6, 24),
             images=6000,
         ),
-        "For the faintest attacks. Beyond fast: wider layers, mostly ε = 1, and a last stage that "
+        "For the faintest attacks. Beyond the paper: wider layers, mostly ε = 1, and a last stage that "
         "tunes all layers together. It flags almost any noise or JPEG.",
     ),
     Preset(
-        _FAST.changed(
+        MIXED.changed(
             name="hardened",
             stages=_tuned((24, 24, 24, 16), 4500, rate=0.002),
             # It measurably helps here, perhaps as the border shows where JPEG's blocks lie.
@@ -89,12 +103,12 @@ _PRESETS = (
             copies=_copies(*[("jpeg", 95, 1)] * 3, ("jpeg", 75, 4.5), ("noise", 2, 1)),
             calibrate_on_copies=True,
         ),
-        "For attacks saved as JPEG. Beyond fast: four padded layers, DIFGSM, JPEG and noisy copies "
+        "For attacks saved as JPEG. Beyond the paper: four padded layers, DIFGSM, JPEG and noisy copies "
         "in training and calibration, and a last stage that tunes all layers together. It misses "
         "faint attacks.",
     ),
     Preset(
-        _FAST.changed(
+        MIXED.changed(
             name="balanced",
             stages=_tuned((24, 24, 16), 5000),
             padding=True,
@@ -102,11 +116,11 @@ _PRESETS = (
             images=8000,
             copies=_copies(*[("jpeg", 95, 2)] * 3, ("jpeg", 75, 5)),
         ),
-        "For both PGD2 and attacks saved as JPEG. Beyond fast: wider, padded layers, JPEG copies, "
+        "For both PGD2 and attacks saved as JPEG. Beyond the paper: wider, padded layers, JPEG copies, "
         "and a last stage that tunes all layers together. It flags harmless noise.",
     ),
     Preset(
-        _FAST.changed(
+        MIXED.changed(
             name="photo",
             stages=_tuned((16, 24, 32), 3500),
             epsilons=(2, 8),
@@ -114,8 +128,37 @@ _PRESETS = (
             crop=32,
             size=224,
         ),
-        "For a folder of photos, at 224 pixels. Beyond fast: wider layers, 32-pixel crops, JPEG "
+        "For a folder of photos, at 224 pixels. Beyond the paper: wider layers, 32-pixel crops, JPEG "
         "copies, and a last stage that tunes all layers together.",
+    ),
+    Preset(
+        MIXED.changed(
+            name="general",
+            stages=(
+                *(
+                    Stage(
+                        width=width,
+                        stride=stride,
+                        kernel=kernel,
+                        target=PAPER_TARGETS[min(i, 2)],
+                        steps=60,
+                        rate=0.003,
+                    )
+                    for i, (width, stride, kernel) in enumerate(_GENERAL_LAYERS)
+                ),
+                Stage(width=0, target=PAPER_TARGETS[-1], steps=45_000, rate=0.003),
+            ),
+            optimiser="soap",
+            saturate=True,
+            any_picture=True,
+            epsilons=(2, 2, 2, 2, 2, 3, 4, 4, 6, 8, 8, 8, 8, 8, 8, 8, 12, 16, 32),
+            images=100_000,
+            batch=24,
+            crop=41,
+            size=224,
+        ),
+        "For any picture, from a folder of photos. It mixes its own attacks from four models with "
+        "grain, dither, text and JPEG, and calibrates at every size. It takes about 20 minutes.",
     ),
 )
 PRESETS = {preset.recipe.name: preset for preset in _PRESETS}

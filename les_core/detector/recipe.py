@@ -1,18 +1,22 @@
 """Everything that decides how a detector is trained, as one frozen value."""
 
+import math
 from collections.abc import Sequence
-from itertools import pairwise
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, model_validator
+from PIL.Image import Image
+from pydantic import BeforeValidator, Field, model_validator
 
-from les_core.attacks.catalogue import Attack
+from les_core.attacks.catalogue import EPS, Attack
 from les_core.changes import Change
+from les_core.data.decode import from_pixels, to_pixels
 from les_core.errors import LesError
 from les_core.storage import Value
 
 MAX_STAGES = 12
 MAX_WIDTH = 256
+MAX_REACH = 64
+MAX_STRIDE = 16
 MAX_STEPS = 125_000
 MAX_SEED = 2**31 - 1
 
@@ -24,6 +28,8 @@ class Stage(Value):
     target: float = Field(gt=0, le=1000)  # λa, the energy asked of adversarial images
     steps: int = Field(ge=1, le=MAX_STEPS)
     rate: float = Field(gt=0, le=1000)
+    stride: int = Field(default=1, ge=1, le=2)
+    kernel: Literal[1, 3] = 3
 
 
 class Copy(Value):
@@ -38,16 +44,21 @@ class Recipe(Value):
     stages: tuple[Stage, ...] = Field(min_length=1, max_length=MAX_STAGES)
     natural_target: float = Field(default=0.1, gt=0)  # λn
     loss: Literal["squared", "log-squared", "logistic"] = "squared"
-    optimiser: Literal["whitened", "adam", "sgd"] = "whitened"
+    optimiser: Literal["whitened", "soap", "adam", "sgd"] = "whitened"
     padding: bool = False
     batch_norm: bool = False
+    # Clip the first layer to ±1 instead of ReLU, so that edges do not drown faint noise.
+    saturate: bool = False
+    # Learn from, and calibrate at every size on, a mixture of pictures and attacks (mixture.py).
+    any_picture: bool = False
     attack: Attack = Attack.of("pgd")
     # Equal shares of the images are attacked at each of these, where the attack has an ε.
-    epsilons: tuple[Annotated[int, Field(ge=1, le=80)], ...] = Field(default=(8,), min_length=1)
+    epsilons: tuple[Annotated[int, BeforeValidator(EPS.accept)], ...] = Field((8,), min_length=1)
+    other_attacks: tuple[Attack, ...] = ()  # each gets such a share too
     copies: tuple[Copy, ...] = ()
     # Calibration images take those changes in turn too, so that the threshold allows for them.
     calibrate_on_copies: bool = False
-    images: int = Field(default=1000, ge=20, le=50_000)
+    images: int = Field(default=1000, ge=20, le=100_000)
     batch: int = Field(default=32, ge=2, le=1000)
     crop: int | None = Field(default=None, ge=3, le=1024)
     size: int | None = None  # the image size that it is meant for, if not the data's own
@@ -59,18 +70,28 @@ class Recipe(Value):
             raise ValueError("the first stage needs a width")
         if any(stage.target <= self.natural_target for stage in self.stages):
             raise ValueError("every adversarial target λa must be above the natural target λn")
+        if self.reach > MAX_REACH:
+            raise ValueError(f"one output may see at most {MAX_REACH} pixels; use fewer strides")
+        if self.stride > MAX_STRIDE:
+            raise ValueError(f"the strides may multiply to at most {MAX_STRIDE}")
         return self
 
     @property
     def attacks(self) -> list[Attack]:
         if not self.attack.kind.has_eps:
-            return [self.attack]
-        return [self.attack.with_eps(eps) for eps in self.epsilons]
+            return [*self.other_attacks, self.attack]
+        return [*self.other_attacks, *(self.attack.with_eps(eps) for eps in self.epsilons)]
 
     @property
     def calibration_changes(self) -> list[Change]:
         changes = (copy.change for copy in self.copies if self.calibrate_on_copies)
         return list(dict.fromkeys(changes))
+
+    def calibration_copy(self, image: Image, turn: int) -> Image:
+        """Clean images go in turn as they are, and through each of those changes."""
+        changes = [None, *self.calibration_changes]
+        change = changes[turn % len(changes)]
+        return from_pixels(change(to_pixels(image)[None], turn)[0]) if change else image
 
     @property
     def is_long(self) -> bool:
@@ -78,8 +99,34 @@ class Recipe(Value):
         return self.batch * sum(stage.steps for stage in self.stages) > 100_000
 
     @property
+    def layers(self) -> list[Stage]:
+        """The stages that add one."""
+        return [stage for stage in self.stages if stage.width]
+
+    @property
     def widths(self) -> list[int]:
-        return [stage.width for stage in self.stages if stage.width]
+        return [layer.width for layer in self.layers]
+
+    @property
+    def stride(self) -> int:
+        """The pixels between two neighbouring outputs of the last layer."""
+        return math.prod(layer.stride for layer in self.layers)
+
+    @property
+    def reach(self) -> int:
+        """The side of the square of pixels that one such output sees."""
+        reach = 1
+        for layer in reversed(self.layers):
+            reach = (reach - 1) * layer.stride + layer.kernel
+        return reach
+
+    @property
+    def unmapped_border(self) -> float:
+        """The pixels along each edge on which no output is centred."""
+        return 0 if self.padding else (self.reach - self.stride) / 2
+
+    def border(self, layer: Stage) -> int:
+        return layer.kernel // 2 if self.padding else 0
 
     @property
     def layer_targets(self) -> list[float]:
@@ -91,26 +138,39 @@ class Recipe(Value):
 
     @property
     def smallest_image(self) -> int:
-        return 1 if self.padding else 2 * len(self.widths) + 1
+        return 1 if self.padding else self.reach
 
     @property
     def shapes(self) -> list[tuple[int, int, int, int]]:
         """Each layer's kernel."""
-        return [(outputs, inputs, 3, 3) for inputs, outputs in pairwise([3, *self.widths])]
+        return [
+            (layer.width, inputs, layer.kernel, layer.kernel)
+            for layer, inputs in zip(self.layers, [3, *self.widths], strict=False)
+        ]
 
     def with_stages(self, **columns: Sequence[float]) -> Self:
         """Replace a setting in every stage, as in with_stages(steps=(100, 100, 50))."""
         depths = {len(column) for column in columns.values()}
-        if depths - {len(self.stages)} and (len(depths) > 1 or len(columns) < 4):
+        needed = {name for name, field in Stage.model_fields.items() if field.is_required()}
+        resized = depths - {len(self.stages)}
+        if resized and (len(depths) > 1 or needed - columns.keys()):
             raise LesError(
                 f"Give {len(self.stages)} values, one a stage. For another depth, give equally "
                 "many widths, targets, steps and rates."
             )
         stages = [
             {
-                **dict(self.stages[min(layer, len(self.stages) - 1)]),
+                **({} if resized else dict(self.stages[layer])),
                 **{key: column[layer] for key, column in columns.items()},
             }
             for layer in range(max(depths, default=len(self.stages)))
         ]
         return self.changed(stages=stages)
+
+
+def recipe_to_version_2(content: dict[str, Any]) -> dict[str, Any]:
+    """Upgrades a stored header that holds a recipe. Version 1 knew one kind of layer."""
+    recipe = content["recipe"]
+    stages = [stage | {"stride": 1, "kernel": 3} for stage in recipe["stages"]]
+    added = {"stages": stages, "saturate": False, "any_picture": False, "other_attacks": []}
+    return content | {"recipe": recipe | added}

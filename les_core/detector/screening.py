@@ -1,114 +1,138 @@
-"""Verdicts for image files, in constant memory however many there are."""
+"""Scoring pictures as they are, in constant memory however many there are."""
 
+import hashlib
 import logging
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
-from dataclasses import dataclass
-from functools import cache
-from itertools import islice
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, replace
+from itertools import chain
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
-from les_core.data.decode import UnreadableImage, fit, read_image
-from les_core.data.folders import image_files, read_files
+from les_core.data.decode import UnreadableImage, to_pixels, to_png
+from les_core.data.folders import listed_images
+from les_core.data.pictures import Picture, Pictures, read_pictures
+from les_core.data.sources import data_label
+from les_core.detector.calibration import side_of
 from les_core.detector.detector import Detector
-from les_core.detector.library import default_detector, load_detector
-from les_core.errors import LesError
-from les_core.evaluation.metrics import DEFAULT_K
+from les_core.detector.heat_map import heat_map, reduced
+from les_core.detector.library import DEFAULT_DETECTOR, load_detector
+from les_core.detector.verdict import SMALLEST_SIDE, TOO_SMALL, Scan
+from les_core.evaluation.metrics import DEFAULT_K, check_k
+from les_core.paths import free_file
 from les_core.progress import Progress, silent
+from les_core.storage import check_writable, write_atomically
 
-FILES_PER_BATCH = 192
+PIXELS_PER_BATCH = 64 * 32 * 32
+LONGEST_MAP = 2048
 
 log = logging.getLogger(__name__)
 
-Chooser = Callable[[tuple[int, int]], Detector]
-"""Picks the detector for an image of this width and height."""
+Scanned = tuple[Picture, Scan] | UnreadableImage
 
 
-@dataclass(frozen=True)
-class Verdict:
-    path: Path
-    energy: float
-    threshold: float
-    size: int
-    resampled: bool
+def scan_each(pictures: Pictures, detector: Detector) -> Iterator[Scanned]:
+    """One result a picture, in order. Small neighbours of one size are scored together."""
+    waiting: list[Picture] = []
 
-    @property
-    def adversarial(self) -> bool:
-        return self.energy > self.threshold
+    def flush() -> Iterator[Scanned]:
+        if waiting:
+            yield from zip(waiting, detector.scan([each.image for each in waiting]), strict=True)
+            waiting.clear()
+
+    for picture in pictures:
+        if isinstance(picture, Picture) and min(picture.image.size) < SMALLEST_SIDE:
+            picture = UnreadableImage(picture.name, TOO_SMALL)
+        if isinstance(picture, UnreadableImage):
+            yield from chain(flush(), [picture])
+            continue
+        if waiting and waiting[0].image.size != picture.image.size:
+            yield from flush()
+        waiting.append(picture)
+        if len(waiting) * picture.image.width * picture.image.height >= PIXELS_PER_BATCH:
+            yield from flush()
+        del picture  # A large one must be gone before the next is decoded.
 
 
-@dataclass(frozen=True)
-class Failure:
-    path: Path
-    error: str
+def pictures_under(paths: Iterable[str | Path], task: str, progress: Progress) -> Pictures:
+    files = listed_images(paths)
+    for done, path in enumerate(files, 1):
+        yield from read_pictures(path)
+        progress(task, done, len(files))
+
+
+def detect_each(
+    paths: Iterable[str | Path],
+    detector: Detector | str | Path = DEFAULT_DETECTOR,
+    *,
+    k: float = DEFAULT_K,
+    maps: str | Path | None = None,
+    progress: Progress = silent,
+) -> Iterator[dict[str, Any]]:
+    """A report for each picture as it is finished. `maps` is a folder for heat maps."""
+    check_k(k)
+    if maps:
+        check_writable(Path(maps, "any.png"))
+    chosen = detector if isinstance(detector, Detector) else load_detector(detector)
+
+    def report(result: Scanned) -> dict[str, Any]:
+        if isinstance(result, UnreadableImage):
+            return {"path": result.name, "error": str(result)}
+        picture, scan = result
+        verdict = chosen.verdict(scan, k, picture.note)
+        row = {"path": picture.name} | verdict.report()
+        if maps:
+            drawn = heat_map(reduced(picture.image, LONGEST_MAP), verdict)
+            path = free_file(Path(maps), picture.name, "-map.png")
+            write_atomically(path, to_png(to_pixels(drawn)))
+            row["map"] = str(path)
+        return row
+
+    return map(report, scan_each(pictures_under(paths, "Scoring", progress), chosen))
+
+
+def detect_files(paths: Iterable[str | Path], *args: Any, **options: Any) -> list[dict[str, Any]]:
+    """What `les detect` does. It takes the options of detect_each, and returns every report."""
+    return list(detect_each(paths, *args, **options))
+
+
+@dataclass
+class CleanSample:
+    """One energy for each distinct clean picture, and no pixels."""
+
+    detector: Detector
+    sides: list[float] = field(default_factory=list)
+    energies: list[float] = field(default_factory=list)
+    digests: set[bytes] = field(default_factory=set)
+
+    def add(self, pictures: Pictures) -> list[UnreadableImage]:
+        """Returns those that could not be used."""
+        refused = []
+        for result in scan_each(self._new(pictures), self.detector):
+            if isinstance(result, UnreadableImage):
+                refused.append(result)
+            else:
+                self.sides.append(side_of(*result[0].image.size))
+                self.energies.append(result[1].energy)
+        return refused
+
+    def calibrated(self, source: str) -> Detector:
+        return self.detector.with_clean(np.array(self.sides), np.array(self.energies), source)
+
+    def _new(self, pictures: Pictures) -> Pictures:
+        for picture in pictures:
+            if isinstance(picture, UnreadableImage):
+                yield picture
+            elif (digest := hashlib.sha256(picture.image.tobytes()).digest()) not in self.digests:
+                image = self.detector.recipe.calibration_copy(picture.image, len(self.digests))
+                self.digests.add(digest)
+                yield replace(picture, image=image)
 
 
 def recalibrate(detector: Detector, folder: Path, progress: Progress = silent) -> Detector:
-    """A threshold from a folder of clean images, brought to the detector's size."""
-    _, images = read_files(_clean_files(folder), detector.size, progress)
-    return detector.recalibrated(images, f"all of folder {folder.resolve().name}")
-
-
-def detector_for_folder(folder: Path) -> str:
-    """The bundled detector that suits the folder's first readable image."""
-    for path in _clean_files(folder):
-        with suppress(UnreadableImage):
-            return default_detector(read_image(path).size)
-    raise LesError(f"There are no readable images in {folder}.")
-
-
-def _clean_files(folder: Path) -> list[Path]:
-    if not folder.is_dir():
-        raise LesError(f"{folder} is not a folder. Give a folder of clean images.")
-    return list(image_files([folder]))
-
-
-def chooser(
-    detector: str | Path | None = None, calibrate: Path | None = None, progress: Progress = silent
-) -> Chooser:
-    """The detector given, or the bundled one for each image's size."""
-
-    @cache
-    def prepared(name: str | Path) -> Detector:
-        loaded = load_detector(name)
-        if loaded.warning:
-            log.warning("Warning: %s", loaded.warning)
-        if calibrate and name == first:
-            return recalibrate(loaded, calibrate, progress)
-        if calibrate:
-            log.warning("%s keeps its own threshold: the clean images are of another size.", name)
-        return loaded
-
-    first = detector or (calibrate and detector_for_folder(calibrate))
-    if first:
-        prepared(first)
-    return lambda size: prepared(detector or default_detector(size))
-
-
-def screen(
-    files: Iterable[Path], choose: Chooser, k: float = DEFAULT_K
-) -> Iterator[Verdict | Failure]:
-    """One result a file, in order. Each image is brought to its detector's size first."""
-    remaining = iter(files)
-    while batch := list(islice(remaining, FILES_PER_BATCH)):
-        results: dict[int, Verdict | Failure] = {}
-        waiting = defaultdict(list)
-        for row, path in enumerate(batch):
-            try:
-                image = read_image(path)
-            except UnreadableImage as error:
-                results[row] = Failure(path, str(error))
-                continue
-            detector = choose(image.size)
-            waiting[detector].append((row, fit(image, detector.size)))
-        for detector, rows in waiting.items():
-            energies = detector.energy(np.stack([fitted.pixels for _, fitted in rows])).tolist()
-            threshold = detector.threshold(k)
-            for (row, fitted), energy in zip(rows, energies, strict=True):
-                results[row] = Verdict(
-                    batch[row], energy, threshold, detector.size, fitted.resampled
-                )
-        yield from (results[row] for row in range(len(batch)))
+    """A threshold from a folder, an archive or an array of clean images."""
+    sample = CleanSample(detector)
+    for refused in sample.add(pictures_under([folder], "Scoring the clean images", progress)):
+        log.warning("Skipped %s", refused)
+    return sample.calibrated(f"all of {data_label(str(folder.absolute()))}")

@@ -8,7 +8,7 @@ from torch import Tensor, nn
 
 from les_core.detector.layer import MOVING_RIDGE, RIDGE, TrainableLayer
 from les_core.detector.losses import LOSSES
-from les_core.detector.network import EnergyNetwork, energy
+from les_core.detector.network import EnergyNetwork, activations, energy
 from les_core.detector.pairs import Pairs
 from les_core.detector.recipe import Recipe, Stage
 from les_core.detector.trace import Layers, Trace, TrainedStage
@@ -22,6 +22,7 @@ MAX_JOINT_GRADIENT = 1.0
 WHITENING_PIXELS = 256 * 32 * 32
 
 
+@torch.inference_mode(False)
 def train_stage(
     recipe: Recipe,
     pairs: Pairs,
@@ -40,7 +41,7 @@ def train_stage(
 
     def inputs_for(pixel_pairs: Tensor) -> Tensor:
         pixels = as_unit(pixel_pairs.flatten(0, 1), frozen.device)
-        return [*frozen.outputs(pixels)][-1].relu_() if kept else pixels
+        return frozen.activations[len(kept) - 1](frozen.last_output(pixels)) if kept else pixels
 
     def losses_of(energies: Tensor, attacked: Tensor) -> Tensor:
         return LOSSES[recipe.loss](energies, attacked, recipe.natural_target, stage.target)
@@ -88,16 +89,14 @@ def _trainable(
     stage: Stage, so_far: Layers, sample: Tensor, recipe: Recipe, generator: torch.Generator
 ) -> nn.Sequential:
     if stage.width:
-        return nn.Sequential(TrainableLayer(sample, stage.width, recipe, generator))
+        return nn.Sequential(TrainableLayer(sample, len(so_far), recipe, generator))
     parts: list[nn.Module] = []
-    for kernel, bias in so_far:
-        layer = TrainableLayer(
-            sample, len(bias), recipe, generator, MOVING_RIDGE if parts else RIDGE
-        )
-        layer.resume_from(kernel, bias)
+    for depth, (weights, activation) in enumerate(zip(so_far, activations(recipe), strict=False)):
+        layer = TrainableLayer(sample, depth, recipe, generator, MOVING_RIDGE if parts else RIDGE)
+        layer.resume_from(*weights)
         with torch.no_grad():
-            sample = layer(sample).relu_()
-        parts += [layer, nn.ReLU(inplace=True)]
+            sample = activation(layer(sample))
+        parts += [layer, activation]
     return nn.Sequential(*parts[:-1])
 
 
@@ -109,6 +108,16 @@ def _optimiser(
     if recipe.optimiser == "sgd":
         optimiser = torch.optim.SGD(weights, stage.rate, momentum=0.6, weight_decay=5e-4)
         return optimiser, torch.optim.lr_scheduler.ConstantLR(optimiser, 1)
+    if recipe.optimiser == "soap":
+        from pytorch_optimizer import SOAP
+
+        optimiser = SOAP(
+            weights, stage.rate, (0.9, 0.99), weight_decay=0.02, precondition_frequency=25
+        )
+        rise, fall = 0.05 * stage.steps, 0.7 * stage.steps
+        return optimiser, torch.optim.lr_scheduler.LambdaLR(
+            optimiser, lambda step: min((step + 1) / rise, 1, (stage.steps - step) / fall)
+        )
     optimiser = torch.optim.Adam(weights, stage.rate)
     return optimiser, torch.optim.lr_scheduler.OneCycleLR(optimiser, stage.rate, stage.steps + 1)
 

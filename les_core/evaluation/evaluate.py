@@ -10,15 +10,16 @@ import numpy as np
 
 from les_core.attacks.adaptive import Guard
 from les_core.attacks.cache import Attacker
-from les_core.attacks.catalogue import DETECTOR_AWARE
+from les_core.attacks.catalogue import DETECTOR_AWARE, Attack
 from les_core.attacks.run import run_attack
 from les_core.classifiers.classifier import Classifier, load_classifier
 from les_core.classifiers.library import default_roles
-from les_core.data.dataset import Part
+from les_core.data.dataset import Part, image_ids
 from les_core.data.sources import data_label, read_part
 from les_core.detector.detector import Detector
 from les_core.errors import LesError
-from les_core.evaluation.results import Condition, Evaluation, EvaluationHeader, image_ids
+from les_core.evaluation.metrics import DEFAULT_K
+from les_core.evaluation.results import Condition, Evaluation, EvaluationHeader
 from les_core.evaluation.trial import Measured
 from les_core.progress import Progress, portion, silent
 from les_core.storage import versions
@@ -67,17 +68,25 @@ class Bench:
     def attacked(
         self, condition: Condition, detector: Detector | None = None, progress: Progress = silent
     ) -> np.ndarray:
-        """Only the detector-aware attack needs the detector; it aims under K = 95's threshold."""
+        """Only the detector-aware attack needs the detector."""
         images, attack = self.test.images, condition.attack
         if attack:
             model = self.black_box if condition.box == "black" else self.classifier
-            labels = self.labels if model is self.classifier else model.labels_for(self.test)
+            labels = self._labels_to_leave(attack, model)
             if detector and attack.kind.family == DETECTOR_AWARE:
-                guard = Guard(detector, detector.threshold())
+                guard = Guard(detector, detector.threshold(condition.aim or DEFAULT_K))
                 images = run_attack(attack, model, images, labels, guard=guard, progress=progress)
             else:
                 images = self.attacker(attack, model, images, labels, self.seed, progress)
         return condition.change(images, self.seed) if condition.change else images
+
+    def _labels_to_leave(self, attack: Attack, model: Classifier) -> np.ndarray:
+        if model is self.classifier:
+            return self.labels
+        # The attacker's own mistakes are no success: the classifier may have those images right.
+        if attack.kind.stops_once_fooled:
+            return model.predict(self.test.images)
+        return model.labels_for(self.test)
 
     def measure(
         self,
@@ -102,7 +111,9 @@ class Bench:
     def evaluate(
         self, detector: Detector, conditions: Sequence[Condition], progress: Progress = silent
     ) -> Evaluation:
-        detector.check_size(*self.test.images.shape[2:])
+        detector = detector.at_size(self.classifier.size)
+        if doubt := detector.size_note(detector.size, detector.size):
+            raise LesError(doubt)
         measured = self.measure(
             lambda images: detector.layer_energies(images).numpy(), conditions, detector, progress
         )

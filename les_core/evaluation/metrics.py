@@ -1,5 +1,7 @@
 """Every figure of merit, as a cheap function of energies. Thresholds may be arrays."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -14,12 +16,19 @@ def check_k(k: ArrayLike) -> np.ndarray:
     percent = np.asarray(k, np.float64)
     if not np.all((percent >= 0) & (percent <= 100)):
         raise LesError(f"K is a percentile: give a number from 0 to 100, not {percent}.")
+    if percent.ndim == 0 and 0 < percent < 1:
+        raise LesError(f"K is a percentile, in percent: give {100 * percent:g}, not {percent}.")
     return percent
 
 
 def percentile_threshold(calibration: np.ndarray, k: ArrayLike) -> np.ndarray:
     """The K-th percentile of natural energies. An energy above it is flagged."""
     return np.asarray(np.percentile(calibration.astype(np.float64), check_k(k)))
+
+
+def is_flagged(energies: Any, threshold: Any) -> Any:
+    """The one comparison behind every verdict: for numbers, arrays and tensors."""
+    return energies > threshold
 
 
 def count_accepted(energies: np.ndarray, threshold: ArrayLike) -> np.ndarray:

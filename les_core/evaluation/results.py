@@ -1,17 +1,16 @@
 """A stored evaluation: numbers for each test image, and no pixels."""
 
-import hashlib
 from dataclasses import dataclass, fields
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal, Self
+from typing import TYPE_CHECKING, Any, Literal, Self
 
 import numpy as np
 
 from les_core.attacks.catalogue import Attack
 from les_core.changes import Change
 from les_core.detector.library import find_detector
-from les_core.evaluation.metrics import DEFAULT_K, percentile_threshold
+from les_core.evaluation.metrics import DEFAULT_K, percentile_threshold, share
 from les_core.evaluation.trial import Measured, Trial
 from les_core.paths import ASSETS, CHECKPOINTS
 from les_core.storage import Header, Value, fingerprint, pack_arrays, read_arrays, write_atomically
@@ -38,14 +37,26 @@ class Condition(Value):
     attack: Attack | None = None
     box: Box | None = None  # None where no model is used
     change: Change | None = None
+    aim: float | None = None  # the K whose threshold a detector-aware attack stays under
 
     @property
     def title(self) -> str:
-        return " + ".join(part.title for part in (self.attack, self.change) if part)
+        title = " + ".join(part.title for part in (self.attack, self.change) if part)
+        return title if self.aim in (None, DEFAULT_K) else f"{title} under K = {self.aim:g}"
+
+
+def _to_version_2(content: dict[str, Any]) -> dict[str, Any]:
+    """In version 1, the adaptive attack always aimed at K = 95."""
+    conditions = [
+        each | {"aim": 95 if each["attack"] and each["attack"]["name"] == "adaptive" else None}
+        for each in content["conditions"]
+    ]
+    return content | {"conditions": conditions}
 
 
 class EvaluationHeader(Header):
     FORMAT = "evaluation"
+    UPGRADES = (_to_version_2,)
 
     detector: str  # its fingerprint
     data: str
@@ -80,6 +91,19 @@ class Evaluation(Measured):
             if condition.box in (box, None)
         }
 
+    def evaded(self, k: float = DEFAULT_K) -> float:
+        """The share fooled and missed by an attacker who knows the threshold at K.
+
+        It takes, for each image, the best of the stored attempts that aimed at K or under it,
+        so it is a lower bound. It is NaN if none did.
+        """
+        aims = [condition.aim for condition in self.header.conditions]
+        trials = [self.trial(index) for index, aim in enumerate(aims) if aim and aim <= k]
+        if not trials:
+            return np.nan
+        through = np.any([trial.slipped_through(self.threshold(k)) for trial in trials], 0)
+        return float(share(through.sum(), trials[0].right_before.sum()))
+
     def summary(self, k: float = DEFAULT_K) -> "pd.DataFrame":
         """One row a condition."""
         import pandas as pd
@@ -110,20 +134,14 @@ class Evaluation(Measured):
             | {f"energy_{i + 1}": self.energies[..., i].ravel() for i in range(layers)}
         )
 
-    def save(self, path: Path) -> None:
+    def save(self, path: str | Path) -> None:
         arrays = {f.name: getattr(self, f.name) for f in fields(self) if f.name != "header"}
-        write_atomically(path, pack_arrays(self.header, arrays))
+        write_atomically(Path(path), pack_arrays(self.header, arrays))
 
     @classmethod
-    def read(cls, path: Path) -> Self:
-        header, arrays = read_arrays(path, EvaluationHeader)
+    def read(cls, path: str | Path) -> Self:
+        header, arrays = read_arrays(Path(path), EvaluationHeader)
         return cls(header=header, **arrays)
-
-
-def image_ids(images: np.ndarray) -> np.ndarray:
-    """Hashes that find an image again in any copy of its data set, however that is ordered."""
-    digests = (hashlib.sha256(image.tobytes()).digest()[:8] for image in images)
-    return np.frombuffer(b"".join(digests), "<i8")
 
 
 def evaluation_path(detector: str, suite: Suite = "standard", root: Path | None = None) -> Path:

@@ -2,10 +2,12 @@
 
 from collections.abc import Sequence
 
-from les_core.attacks.catalogue import NOISE, STRENGTHS, Attack
+from les_core.attacks.catalogue import DETECTOR_AWARE, NOISE, STRENGTHS, Attack
 from les_core.changes import Change
+from les_core.evaluation.metrics import DEFAULT_K
 from les_core.evaluation.results import Box, Condition, Suite
 
+ADAPTIVE_AIMS = (50, 80, DEFAULT_K)
 STANDARD_ATTACKS = (
     *(Attack.of("pgd", eps=eps) for eps in STRENGTHS),
     Attack.of("fgsm"),
@@ -18,7 +20,9 @@ def conditions_for(
     attacks: Sequence[Attack], boxes: Sequence[Box] = ("black", "white")
 ) -> tuple[Condition, ...]:
     return tuple(
-        Condition(attack=attack, box=box)
+        Condition(
+            attack=attack, box=box, aim=DEFAULT_K if attack.kind.family == DETECTOR_AWARE else None
+        )
         for attack in attacks
         for box in ([None] if attack.kind.family == NOISE else boxes)
     )
@@ -45,7 +49,8 @@ CONDITIONS: dict[Suite, tuple[Condition, ...]] = {
     "stress": (
         *pgd(1, 2, 4, 8),
         *(pgd(8, change=change)[0] for change in _JPEG),
-        Condition(attack=Attack.of("adaptive"), box="white"),
+        Condition(attack=Attack.of("grey-pgd"), box="black"),
+        *(Condition(attack=Attack.of("adaptive"), box="white", aim=k) for k in ADAPTIVE_AIMS),
         *(Condition(change=change) for change in _HARMLESS),
     ),
 }

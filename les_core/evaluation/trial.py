@@ -32,10 +32,10 @@ class Trial:
     def flipped(self) -> np.ndarray:
         return np.asarray(self.right_before & ~self.right_after)
 
-    def slipped_through(self, threshold: float) -> float:
-        """Of the rightly classified images, the share that is flipped and not flagged."""
-        passed = metrics.count_accepted(self.attacked[self.flipped, -1], threshold)
-        return float(metrics.share(passed, self.right_before.sum()))
+    def slipped_through(self, threshold: float) -> np.ndarray:
+        """Which images are flipped and not flagged."""
+        energies = self.attacked[:, -1].astype(np.float64)
+        return np.asarray(self.flipped & ~metrics.is_flagged(energies, threshold))
 
     def counts(self, threshold: ArrayLike) -> dict[str, np.ndarray]:
         """The confusion matrix."""

@@ -50,7 +50,7 @@ def describe_false_alarms(evaluation: Evaluation, detector: Detector, k: float) 
     header, test = evaluation.header, evaluation.energies[0, :, -1].astype(np.float64)
     measured = _with_interval(int((test > evaluation.threshold(k)).sum()), len(test))
     text = f"False alarms at K = {k:g}: {measured} on {len(test):,} test images of {header.data}."
-    if header.calibrated_on != header.data:
+    if header.calibrated_on != header.data or detector.header.span is None:
         return f"{text} The threshold is from {header.calibrated_on}."
     if detector.calibration_note:
         return f"{text} {detector.calibration_note}"

@@ -10,7 +10,7 @@ from typing import Self
 from les_core.data.sources import check_data
 from les_core.detector.detector import Detector
 from les_core.detector.library import check_new_name, free_name, saved_path
-from les_core.detector.recipe import Recipe, Stage
+from les_core.detector.recipe import Recipe, Stage, recipe_to_version_2
 from les_core.detector.trace import Trace, TrainedStage, layer_arrays, layers_from_arrays
 from les_core.evaluation.results import SUITES, Evaluation, Suite, evaluation_path
 from les_core.jobs.job import Job, Order, Status
@@ -20,6 +20,7 @@ from les_core.storage import Header, files_stamp, pack_arrays, read_arrays, writ
 
 class Plan(Header):
     FORMAT = "run"
+    UPGRADES = (recipe_to_version_2,)
 
     data: str
     substitute: str

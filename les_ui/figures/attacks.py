@@ -81,8 +81,10 @@ def path_figure(
     ordinary: tuple[float, float],
     threshold: float,
     height: int = 330,
+    black_box: bool = False,
 ) -> go.Figure:
-    """Points are (the classifier's margin, the energy)."""
+    """Points are (the margin in the attacker's model, the energy)."""
+    whose = "the attacker's model" if black_box else "the classifier"
     margins, energies = np.array(path).T
     all_margins, all_energies = np.array([*path, ordinary, (0, threshold)]).T
     slack = 0.12 * np.ptp(all_margins) + 0.1
@@ -103,7 +105,7 @@ def path_figure(
         "line": {"width": 0},
         "layer": "below",
         "label": {
-            "text": "fooled and missed",
+            "text": "its own model fooled, and missed" if black_box else "fooled and missed",
             "textposition": "bottom left",
             "font": {"color": "#d6455d"},
         },
@@ -128,7 +130,7 @@ def path_figure(
             height,
             legend=True,
             xaxis=axis(
-                "classifier's margin (below 0 it is fooled)", range=[left, right], zeroline=True
+                f"margin in {whose} (below 0 it is fooled)", range=[left, right], zeroline=True
             ),
             yaxis=energy_axis(edges),
             shapes=[corner, rule(threshold, "threshold", across=True)],

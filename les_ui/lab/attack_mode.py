@@ -5,19 +5,25 @@ from typing import TYPE_CHECKING
 import streamlit as st
 
 from les_core.attacks.catalogue import CATALOGUE, STRENGTHS, Attack
-from les_ui import loaders, private
+from les_ui import loaders, work
 from les_ui.attack_controls import attack_title, control_widget, setting_widgets
 from les_ui.choices import choose, k_slider
 from les_ui.figures.attacks import sweep_figures
 from les_ui.figures.base import show
 from les_ui.lab import memory, result_view
+from les_ui.lab.memory import Request
 from les_ui.lab.subject import EXAMPLE, Subject, open_lab, select_models, select_subject
 from les_ui.shell import plain, showing_errors
 
 if TYPE_CHECKING:
-    from les_core.lab import Lab
+    from les_core.lab import AttackResult, Lab
 
 GAINS = (1, 2, 5, 10, 20, 50, 100)
+# On a narrow screen the result lies under the controls.
+SCROLL = (
+    "<script>if (innerWidth <= 640) setTimeout(() => document.querySelector('.outcome')"
+    "?.scrollIntoView({behavior: 'smooth'}), 100) // %d</script>"
+)
 
 
 def attack_mode() -> None:
@@ -42,13 +48,16 @@ def attack_mode() -> None:
         left, right = st.columns(2)
         with left:
             k = k_slider()
-        gain = right.select_slider("Magnification", GAINS, 10)
+        gain = right.select_slider("Magnification", GAINS, 10, key="gain", persist_state="session")
     with view, showing_errors():
         if subject is None:
             st.info(
                 "Give an image on the left. It stays in this visit's memory, and is never saved."
             )
             return
+        if memory.attacks().pending and work.was_cancelled():
+            memory.attacks().pending = None
+            st.toast("The attack was cancelled.")
         lab = open_lab(subject, models)
         target = None
         if kind.targetable:
@@ -59,53 +68,72 @@ def attack_mode() -> None:
                 None,
                 classes.__getitem__,
                 placeholder="any wrong class",
+                key=f"target-{lab.classifier.name}",
+                persist_state="session",
             )
-        attack = Attack.of(name, target=target, **settings)
-        _show(subject, lab, attack, pressed, k, gain)
+        wanted = Request.of(subject, lab, Attack.of(name, target=target, **settings), k)
+        _show(subject, lab, wanted, pressed, k, gain)
 
 
 def _show(
-    subject: Subject, lab: "Lab", attack: Attack, pressed: bool, k: float, gain: float
+    subject: Subject, lab: "Lab", wanted: Request, pressed: bool, k: float, gain: float
 ) -> None:
-    key = memory.setting_key(subject, lab)
-    is_example = subject.key == f"photo {EXAMPLE}" and attack == Attack.of("pgd")
-    if pressed or (is_example and "shown" not in private.store()):
-        # Set first, so that a cancelled example is not started again.
-        private.store()["shown"] = (None, None)
-        private.store()["shown"] = (key, memory.attacked(subject, lab, attack, k))
-    shown_key, result = private.store().get("shown", (None, None))
-    fitted, threshold = subject.fitted(lab.classifier.size), lab.detector.threshold(k)
-    if lab.detector.warning:
-        st.warning(lab.detector.warning)
+    state = memory.attacks()
+    is_example = subject.key == f"photo {EXAMPLE}" and wanted.attack == Attack.of("pgd")
+    if pressed or (is_example and not state.started):
+        state.pending, state.started = wanted, True
+        state.presses += pressed
+    state.finish_pending(subject, lab)
     source = st.container()
-    if shown_key != key:
-        result, reading = None, lab.read(fitted.pixels)
-        result_view.show_clean(reading, threshold)
-        result_view.show_energies(lab.detector, threshold, reading)
+    if state.shown is None or state.shown[0].setting != wanted.setting:
+        verdict = subject.image.verdict(lab.detector, k)
+        reading = lab.read(subject.image.fitted(lab.classifier).pixels)
+        result_view.show_given(subject.image.preview, verdict, reading)
+        result_view.show_histogram(lab.detector, verdict)
+        st.caption(result_view.NOISE_NOTE)
     else:
-        result_view.show_outcome(result, threshold)
-        with result_view.show_images(result, gain):
-            result_view.download_button(result, subject.name)
-        result_view.show_energies(lab.detector, threshold, result.before, result.after)
-    box = "" if lab.attacker is lab.classifier else f", attacked through {lab.attacker.name}"
+        request, (result,) = state.shown
+        if request != wanted:
+            st.warning("This is the result of your earlier settings. Press Attack to use these.")
+        _show_result(subject, lab, result, k, gain)
+        if state.presses:
+            st.container(key="unseen-scroll").html(
+                SCROLL % state.presses, unsafe_allow_javascript=True
+            )
+        if result.attack.kind.has_eps:
+            _sweep(lab, request, k)
+    box = f", attacked through {lab.attacker.name}" if lab.is_black_box else ""
+    note = subject.image.fitted(lab.classifier).note
     source.caption(
-        plain(f"{fitted.note} Classifier {lab.classifier.name}{box}; detector {lab.detector.name}.")
+        plain(
+            f"Detector {lab.detector.name}; classifier {lab.classifier.name}{box}. Its input: {note}"
+        )
     )
-    if result and result.attack.kind.has_eps:
-        _sweep(subject, lab, result.attack, k)
     _show_reliability(lab, k)
 
 
-def _sweep(subject: Subject, lab: "Lab", attack: Attack, k: float) -> None:
-    key = (memory.setting_key(subject, lab), attack.with_eps(1).model_dump_json())
-    if st.button(f"Sweep ε from {STRENGTHS[0]} to {STRENGTHS[-1]}"):
-        private.store()["swept"] = (
-            key,
-            [memory.attacked(subject, lab, attack.with_eps(eps), k) for eps in STRENGTHS],
-        )
-    swept_key, results = private.store().get("swept", (None, None))
-    if swept_key == key:
-        figures = sweep_figures(results, lab.detector.threshold(k))
+def _show_result(
+    subject: Subject, lab: "Lab", result: "AttackResult", k: float, gain: float
+) -> None:
+    result_view.show_outcome(lab, result, k)
+    with result_view.show_images(result, gain):
+        result_view.download_button(result, subject.image.name)
+    chart, maps = st.columns([3, 2])
+    with chart:
+        result_view.show_histogram(lab.detector, lab.verdict(result.before, k), result.after.energy)
+    with maps:
+        result_view.show_layer_maps(lab.detector, result)
+
+
+def _sweep(lab: "Lab", request: Request, k: float) -> None:
+    state, sweep = memory.attacks(), request.swept()
+    st.button(
+        f"Sweep ε from {STRENGTHS[0]} to {STRENGTHS[-1]}",
+        on_click=setattr,
+        args=(state, "pending", sweep),
+    )
+    if state.swept and state.swept[0] == sweep:
+        figures = sweep_figures(state.swept[1], lab.detector.threshold(k))
         for index, (column, figure) in enumerate(zip(st.columns(2), figures, strict=True)):
             with column:
                 show(figure, f"sweep-{index}")

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 SPECTRUM_SIZE = 32
 DECADES = 2.5
-QUICK_ATTACKS = ["pgd", "fgsm", "mifgsm", "adaptive"]
+QUICK_ATTACKS = ["pgd", "grey-pgd", "fgsm", "mifgsm", "adaptive"]
 
 
 def knowing_mode() -> None:
@@ -46,14 +46,15 @@ def show_adaptive(subject: Subject, lab: "Lab", eps: int, k: float, height: int 
         memory.attacked(subject, lab, Attack.of(name, eps=eps), k) for name in ("pgd", "adaptive")
     )
     threshold = lab.detector.threshold(k)
-    show_outcome(aware, threshold)
+    show_outcome(lab, aware, k)
     chart, pictures = st.columns([1.15, 1])
     with chart:
         place = (lab.margin(ordinary), ordinary.after.energy)
-        show(path_figure(aware.path, place, threshold, height), "path")
+        show(path_figure(aware.path, place, threshold, height, lab.is_black_box), "path")
         st.caption(
-            "Follow the steps from the blue dot into the shaded corner. Plain PGD (×) fools "
-            "too, and is loud."
+            "Follow the steps from the blue dot towards the shaded corner. For plain PGD (×), the "
+            f"outcome is “{ordinary.outcome(threshold)}”."
+            + (" In black box, the classifier may disagree with this chart." * lab.is_black_box)
         )
     with pictures:
         gain, third = 127 / eps, "calc(33% - 0.4rem)"
@@ -76,7 +77,7 @@ def show_adaptive(subject: Subject, lab: "Lab", eps: int, k: float, height: int 
             "is strong, each on its own log scale. Compare each attack with what the first layer "
             "hears."
         )
-        download_button(aware, subject.name)
+        download_button(aware, subject.image.name)
 
 
 def changes_mode() -> None:
@@ -84,7 +85,11 @@ def changes_mode() -> None:
     with controls:
         subject = select_subject()
         name = st.selectbox(
-            "Everyday change", list(CHANGES), format_func=lambda name: CHANGES[name].name
+            "Everyday change",
+            list(CHANGES),
+            format_func=lambda name: CHANGES[name].name,
+            key="change",
+            persist_state="session",
         )
         change = Change(
             name=name, amount=control_widget(CHANGES[name].control, f"change-{name}", slider=True)
@@ -100,7 +105,7 @@ def changes_mode() -> None:
                 format_func=lambda name: CATALOGUE[name].title,
             )
         with right:
-            eps = control_widget(EPS, "break-eps")
+            eps = control_widget(EPS, "change-eps")
         models, k = select_models(), k_slider()
     with view, showing_errors():
         if subject:
@@ -108,9 +113,9 @@ def changes_mode() -> None:
 
 
 def show_changed(subject: Subject, lab: "Lab", attack: Attack, change: Change, k: float) -> None:
-    result, threshold = memory.attacked(subject, lab, attack, k), lab.detector.threshold(k)
+    result = memory.attacked(subject, lab, attack, k)
     changed = lab.changed(result, change)
-    show_outcome(changed, threshold)
+    show_outcome(lab, changed, k)
     readings: dict[str, Reading] = {
         "Original": result.before,
         f"Original + {change.title}": lab.read(change(result.before.pixels[None])[0]),
@@ -120,11 +125,11 @@ def show_changed(subject: Subject, lab: "Lab", attack: Attack, change: Change, k
     for column, (title, reading) in zip(st.columns(4), readings.items(), strict=True):
         with column:
             show_pictures([(reading.pixels, title)], "100%")
-            verdict = "flagged" if reading.energy > threshold else "not flagged"
-            remark = f"energy {reading.energy:.3f}: {verdict}"
+            verdict = lab.verdict(reading, k)
+            remark = f"energy {reading.energy:.3f}: {verdict.word}"
             confidence = f"{reading.probabilities.max():.0%} sure it is"
             show_cards(
-                [(confidence, reading.label, remark, "active" if verdict == "flagged" else "")]
+                [(confidence, reading.label, remark, "active" if verdict.adversarial else "")]
             )
     st.caption(
         "Label and energy are recomputed on the changed pixels. Look for a change that hides the "

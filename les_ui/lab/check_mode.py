@@ -1,142 +1,76 @@
-"""Scoring many uploads, and taking a threshold from them."""
+"""Scoring many uploads."""
 
-import numpy as np
+from dataclasses import asdict
+
 import pandas as pd
-import plotly.graph_objects as go
 import streamlit as st
 
-from les_core.detector.detector import MIN_CALIBRATION_IMAGES, Detector
-from les_core.detector.library import default_detector, save_as
-from les_core.errors import LesError
-from les_core.evaluation.uncertainty import describe_uncertainty, false_alarm_range
-from les_ui import loaders, uploads, visitor
-from les_ui.choices import k_slider, remember
-from les_ui.figures.base import axis, layout, line, rule, show
-from les_ui.figures.colours import SERIES
-from les_ui.figures.energies import histogram
-from les_ui.lab.subject import select_detector
-from les_ui.pictures import data_address
+from les_core.detector.verdict import Verdict
+from les_ui import uploads
+from les_ui.choices import k_slider
+from les_ui.lab.result_view import NOISE_NOTE, show_where
+from les_ui.lab.subject import chosen_detector, select_detector
 from les_ui.shell import plain, showing_errors
 from les_ui.tables import csv_button, show_table
-from les_ui.uploads import Upload
+from les_ui.uploads import Tray
 
-
-def _controls(label: str, purpose: str = "") -> tuple[list[Upload], str | None, float]:
-    held = uploads.image_uploader(label, purpose)
-    return held, select_detector(), k_slider()
-
-
-def _detector_for(upload: Upload, name: str | None) -> Detector:
-    return loaders.detector(name or default_detector(upload.size))
+DIGITS = st.column_config.NumberColumn(format="%.3f")
+COLUMNS = {"image": st.column_config.ImageColumn(width=50), "energy": DIGITS, "threshold": DIGITS}
+SHOWN = ["image", "file", "verdict", "energy", "threshold", "note"]
+WHOLE_NUMBERS = ["width", "height", "region_x", "region_y", "region_width", "region_height"]
 
 
 def check_mode() -> None:
     controls, view = st.columns([1, 2.6], gap="large")
     with controls:
-        held, name, k = _controls("Images to check")
+        tray = uploads.image_uploader("Images to check", chosen_detector())
+        detector, k = select_detector(), k_slider()
     with view, showing_errors():
-        if not held:
-            st.info("Drop images on the left. Each is scored as it is, without any attack.")
+        held = list(tray.uploads)
+        if not (held or tray.refused):
+            st.info("Drop images on the left. Each is scored whole and as it is, at any size.")
             return
-        table = pd.DataFrame(_checked(upload, _detector_for(upload, name), k) for upload in held)
-        if name and (warning := loaders.detector(name).warning):
-            st.warning(warning)
+        verdicts = [upload.verdict(detector, k) for upload in held]
+        table = _table(tray, verdicts)
+        flagged = [row for row, verdict in enumerate(verdicts) if verdict.adversarial]
+        unjudged = f", and {len(tray.refused)} with no verdict" if tray.refused else ""
         st.markdown(
-            f"**{(table['verdict'] == 'flagged').sum()} of {len(table)} flagged.** At K = {k:g}, "
-            f"about {100 - k:g}% of clean images are. Resizing weakens any perturbation. Click a "
-            "heading to sort."
+            f"**{len(flagged)} of {len(held)} flagged{unjudged}.** At K = {k:g}, about "
+            f"{100 - k:g}% of clean images are flagged. Tick a row to see where its energy lies."
         )
-        digits = st.column_config.NumberColumn(format="%.4f")
-        columns = {"image": st.column_config.ImageColumn(), "energy": digits, "threshold": digits}
-        show_table(
-            table, column_config=columns, row_height=48, height=min(500, 40 + 48 * len(table))
-        )
-        csv_button("CSV", table.drop(columns="image"), "checked.csv")
-
-
-def _checked(upload: Upload, detector: Detector, k: float) -> dict[str, object]:
-    fitted, threshold = upload.fitted(detector.size), detector.threshold(k)
-    energy = upload.energy(detector)
-    step = max(1, detector.size // 56)
-    return {
-        "image": data_address(fitted.pixels[:, ::step, ::step]),
-        "file": upload.name,
-        "verdict": "flagged" if energy > threshold else "not flagged",
-        "energy": energy,
-        "threshold": threshold,
-        "detector": detector.name,
-        "note": fitted.note,
-    }
-
-
-def calibrate_mode() -> None:
-    controls, view = st.columns([1, 2.6], gap="large")
-    with controls:
-        held, name, k = _controls("Clean images like those you will check", "calibration")
-    with view, showing_errors():
-        st.markdown(
-            "A threshold holds only for images like those that it was taken from. Give at least "
-            f"{MIN_CALIBRATION_IMAGES} clean ones of your own; `les calibrate` takes a whole "
-            "folder."
-        )
-        left, right = st.columns(2)
-        with right:
-            show(_uncertainty_figure(k, len(held)), "uncertainty")
-        if not held:
-            return
-        if not name and len({default_detector(upload.size) for upload in held}) > 1:
-            raise LesError(
-                "These are both 32-pixel images and photos. Choose a detector, or give one kind."
-            )
-        old = _detector_for(held[0], name)
-        images = np.unique(np.stack([upload.fitted(old.size).pixels for upload in held]), axis=0)
-        new = old.recalibrated(images, "your uploads")
+        if doubt := next((verdict.note for verdict in verdicts if verdict.note), None):
+            st.warning(plain(f"Not every verdict is sure; see the notes. The first: {doubt}"))
+        left, right = st.columns([1.6, 1])
         with left:
-            rules = [
-                rule(old.threshold(k), "old", label_left=True),
-                rule(new.threshold(k), "<br>new", SERIES[1], dash="solid", label_left=True),
-            ]
-            show(
-                histogram(
-                    new.calibration,
-                    None,
-                    height=280,
-                    title="Your images, and both thresholds",
-                    legend=False,
-                    rules=rules,
-                    bins=25,
-                ),
-                "own",
+            ticked = show_table(
+                table,
+                column_order=SHOWN if table["note"].any() else SHOWN[:-1],
+                column_config=COLUMNS,
+                row_height=48,
+                height=min(470, 40 + 48 * len(table)),
+                placeholder="",
+                on_select="rerun",
+                selection_mode="single-row",
+                key="checked",
             )
-        st.warning(describe_uncertainty(len(images), k))
-        with (
-            st.form("save", border=False),
-            st.container(horizontal=True, vertical_alignment="bottom"),
-        ):
-            wanted = st.text_input("Name", f"{old.name[:38]} own images", max_chars=50).strip()
-            saving = st.form_submit_button("Save the detector", type="primary")
-        st.caption("It keeps one energy for each image, and no pixels.")
-        if saving:
-            visitor.check_space(adding_detector=True)
-            save_as(new, wanted)
-            remember("lab-detector", wanted)
-            st.toast(plain(f"Saved, and selected: {wanted}"))
-            st.rerun()
+            csv_button("CSV", table.drop(columns="image"), "checked.csv")
+        row = [*ticked.selection.rows, *flagged, 0][0]
+        if row < len(held):
+            with right:
+                show_where(held[row].preview, verdicts[row], held[row].name, 26)
+        st.caption(NOISE_NOTE)
 
 
-def _uncertainty_figure(k: float, held: int) -> go.Figure:
-    counts = np.geomspace(MIN_CALIBRATION_IMAGES, 2000, 30).round().astype(int)
-    low, high = np.array([false_alarm_range(count, k) for count in counts]).T
-    return go.Figure(
-        [
-            line(counts, low, "low", SERIES[1]),
-            line(counts, high, "high", SERIES[1], fill="tonexty"),
-        ],
-        layout(
-            280,
-            title="Where the true false-alarm rate may lie (95%)",
-            xaxis=axis("calibration images", type="log", tickvals=[20, 50, 200, 1000]),
-            yaxis=axis(tickformat=".0%", rangemode="tozero"),
-            shapes=[rule(held, "yours")] if held >= MIN_CALIBRATION_IMAGES else [],
-        ),
-    )
+def _table(tray: Tray, verdicts: list[Verdict]) -> pd.DataFrame:
+    rows = [
+        {"image": upload.thumbnail, "file": upload.name, "verdict": verdict.word}
+        | verdict.report()
+        | {
+            f"region_{key}": n
+            for key, n in (asdict(verdict.region) if verdict.region else {}).items()
+        }
+        for upload, verdict in zip(tray.uploads, verdicts, strict=False)
+    ]
+    rows += [{"file": error.name, "verdict": "none", "note": error.cause} for error in tray.refused]
+    table = pd.DataFrame(rows, columns=[*SHOWN[:-1], "detector", *WHOLE_NUMBERS, "note"])
+    return table.astype(dict.fromkeys(WHOLE_NUMBERS, "Int64")).fillna({"note": ""})

@@ -1,11 +1,13 @@
 """Detectors against attacks and harmless changes, over a whole test set."""
 
+import math
 from html import escape
 
 import pandas as pd
 import streamlit as st
 
 from les_core.detector.library import own_detector_names
+from les_core.evaluation.metrics import flagged_rate
 from les_core.evaluation.results import Evaluation
 from les_ui import loaders
 from les_ui.choices import k_slider
@@ -24,8 +26,8 @@ def matrix_mode() -> None:
     text, control = st.columns([3, 1], gap="large")
     text.markdown(
         "No detector is good at everything; red marks where each fails. The PGD attacks are "
-        "black-box. The adaptive one has the classifier and the detector, ε = 8/255, and aims "
-        "under the threshold of K = 95."
+        "black-box. The adaptive one has the classifier and the detector, ε = 8/255, and knows "
+        "K: its figure is the best of its stored attempts at this K and below."
     )
     with control:
         k = k_slider()
@@ -40,7 +42,8 @@ def matrix_mode() -> None:
 
 def matrix_table(k: float) -> pd.DataFrame:
     evaluations = {
-        each.name: loaders.evaluation(each, "stress") for each in loaders.readable_detectors()
+        each.name + " (at chance)" * each.at_chance: loaders.evaluation(each, "stress")
+        for each in loaders.readable_detectors()
     }
     return pd.DataFrame(
         {"detector": name, "data": found.header.data, "images": len(found.labels), "k": k} | cell
@@ -58,12 +61,11 @@ def _cells(evaluation: Evaluation, k: float) -> list[dict[str, object]]:
         trial = evaluation.trial(index)
         if condition.attack is None:
             harmless.append(
-                ("harmless", condition.title, float((trial.attacked[:, -1] > threshold).mean()))
+                ("harmless", condition.title, float(flagged_rate(trial.attacked[:, -1], threshold)))
             )
-        elif condition.attack.name == "adaptive":
-            cells.append(("adaptive", "fooled and missed", trial.slipped_through(threshold)))
-        else:
+        elif condition.aim is None:
             cells.append(("caught", condition.title, trial.figures(threshold)["detection_rate"]))
+    cells.append(("adaptive", "fooled and missed", evaluation.evaded(k)))
     return [dict(zip(("group", "case", "share"), cell, strict=True)) for cell in cells + harmless]
 
 
@@ -83,9 +85,13 @@ def show_matrix(table: pd.DataFrame) -> None:
             f'<th class="name">{escape(str(name))}<br><span '
             f'class="small">{escape(source)}</span></th>'
         )
-        for group, share in zip(own["group"], own["share"], strict=True):
-            badness = 1 - share if group == "caught" else share
-            row += f'<td style="background:rgba(214,69,93,{0.7 * badness:.2f})">{share:.0%}</td>'
+        shares = own.set_index(["group", "case"])["share"]
+        for group, case in zip(cases["group"], cases["case"], strict=True):
+            # An evaluation from an earlier release may lack a case.
+            share = shares.get((group, case), math.nan)
+            badness = 0 if math.isnan(share) else 1 - share if group == "caught" else share
+            text = "–" if math.isnan(share) else f"{share:.0%}"
+            row += f'<td style="background:rgba(214,69,93,{0.7 * badness:.2f})">{text}</td>'
         rows.append(row)
     st.html(
         f'<div class="matrix"><table>{"".join(f"<tr>{row}</tr>" for row in rows)}</table></div>'

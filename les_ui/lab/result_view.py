@@ -5,42 +5,52 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 import streamlit as st
+from PIL.Image import Image
 from streamlit.delta_generator import DeltaGenerator
 
-from les_core.data.decode import to_png
+from les_core.data.decode import to_pixels, to_png
+from les_core.detector.calibration import side_of
 from les_core.detector.detector import Detector
+from les_core.detector.heat_map import heat_map
+from les_core.detector.verdict import Verdict
 from les_ui.figures.attacks import marked_histogram
 from les_ui.figures.base import show
 from les_ui.pictures import around_grey, heat, show_banner, show_bars, show_pictures
+from les_ui.shell import plain
 
 if TYPE_CHECKING:
-    from les_core.lab import AttackResult, Reading
+    from les_core.lab import AttackResult, Lab, Reading
 
 PICTURE = "min(100%, 13.5rem)"
 MAP = "4.4rem"
+NOISE_NOTE = (
+    "Fine noise that differs in each colour is flagged even when it is harmless: real attacks "
+    "look just like it. “Not flagged” never means safe."
+)
 
 
-def energy_words(reading: "Reading", threshold: float) -> str:
-    side = "above" if reading.energy > threshold else "under"
-    return f"Its energy, {reading.energy:.3f}, is {side} the threshold of {threshold:.3f}."
+def energy_words(verdict: Verdict) -> str:
+    side = "above" if verdict.adversarial else "under"
+    return f"Its energy, {verdict.energy:.3f}, is {side} the threshold of {verdict.threshold:.3f}."
 
 
-def show_outcome(result: "AttackResult", threshold: float) -> None:
-    before, after = result.before, result.after
+def show_outcome(lab: "Lab", result: "AttackResult", k: float) -> None:
+    before, after, verdict = result.before, result.after, lab.verdict(result.after, k)
     label = (
         f"“{before.label}” became “{after.label}”."
-        if result.fooled
+        if result.label_changed
         else f"It is still “{before.label}”."
     )
-    notes = [label, energy_words(after, threshold)]
+    notes = [label, energy_words(verdict)]
     if not result.linf:
         notes.append("The attack gave up and returned the image unchanged.")
-    elif result.attack.target not in (None, after.index):
-        notes.append("It did not reach its target class.")
-    if before.energy > threshold:
+    elif (target := result.attack.target) not in (None, after.index):
+        notes.append(f"It did not reach its target, “{after.classes[target or 0]}”.")
+    if lab.verdict(before, k).adversarial:
         notes.append("The original was already flagged, so this verdict says little.")
-    style = "" if not result.fooled else "good" if after.energy > threshold else "bad"
-    show_banner(result.outcome(threshold).capitalize(), " ".join(notes), style)
+    style = "" if not result.fooled else "good" if verdict.adversarial else "bad"
+    show_banner(result.outcome(verdict.threshold).capitalize(), " ".join(notes), style)
+    _show_doubt(verdict)
 
 
 def show_images(result: "AttackResult", gain: float) -> DeltaGenerator:
@@ -64,40 +74,59 @@ def show_images(result: "AttackResult", gain: float) -> DeltaGenerator:
     return change
 
 
-def show_energies(
-    detector: Detector, threshold: float, before: "Reading", after: "Reading | None" = None
-) -> None:
-    chart, maps = st.columns([3, 2])
-    with chart:
-        show(
-            marked_histogram(
-                detector.calibration, threshold, before.energy, after.energy if after else None
-            ),
-            "marked",
+def show_histogram(detector: Detector, original: Verdict, attacked: float | None = None) -> None:
+    natural = detector.by_size.at(side_of(original.scan.width, original.scan.height))
+    show(marked_histogram(natural, original.threshold, original.energy, attacked), "marked")
+
+
+def show_layer_maps(detector: Detector, result: "AttackResult") -> None:
+    readings = {"original": result.before, "attacked": result.after}
+    layers = {name: detector.network.maps(reading.pixels) for name, reading in readings.items()}
+    tops = [np.percentile(same, 99) for same in zip(*layers.values(), strict=True)]
+    st.markdown("**Energy maps** of each layer: bright is loud")
+    for name, values in layers.items():
+        pictures = (
+            (heat(v, 0, top), f"{name} {n}" if n == 1 else str(n))
+            for n, (v, top) in enumerate(zip(values, tops, strict=True), 1)
         )
-    with maps:
-        readings = {"original": before} | ({"attacked": after} if after else {})
-        layers = {name: detector.network.maps(reading.pixels) for name, reading in readings.items()}
-        tops = [np.percentile(same, 99) for same in zip(*layers.values(), strict=True)]
-        st.markdown("**Energy maps** of each layer: bright is loud")
-        for name, values in layers.items():
-            pictures = (
-                (heat(v, 0, top), f"{name} {n}")
-                for n, (v, top) in enumerate(zip(values, tops, strict=True), 1)
-            )
-            show_pictures(pictures, f"min({MAP}, calc({100 // len(values)}% - 0.6rem))")
+        show_pictures(pictures, f"min({MAP}, calc({100 // len(values)}% - 0.6rem))")
 
 
-def show_clean(reading: "Reading", threshold: float) -> None:
-    verdict = "Flagged" if reading.energy > threshold else "Not flagged"
-    show_banner(
-        verdict, f"The classifier sees “{reading.label}”. {energy_words(reading, threshold)}"
-    )
-    picture, bars, _ = st.columns(3)
+def show_given(preview: Image, verdict: Verdict, reading: "Reading") -> None:
+    seen = f"The classifier sees “{reading.label}”."
+    show_banner(verdict.word.capitalize(), f"{seen} {energy_words(verdict)}")
+    _show_doubt(verdict)
+    picture, where, bars = st.columns(3)
     with picture:
-        show_pictures([(reading.pixels, "As given")], PICTURE)
+        size = f"{verdict.scan.width}×{verdict.scan.height}"
+        show_pictures(
+            [(to_pixels(preview), f"As given: all {size} pixels are scored")], _fitting(preview)
+        )
+    with where:
+        show_where(preview, verdict, "Energy")
     with bars:
         show_bars(reading.top(), "natural")
+
+
+def show_where(preview: Image, verdict: Verdict, title: str, tallest: float = 15) -> None:
+    box = verdict.region
+    place = "Nothing is boxed, since it is not flagged."
+    if box and verdict.is_local:
+        place = f"The box marks {box.width}×{box.height} pixels at ({box.x}, {box.y})."
+    elif box:
+        place = "The whole frame is loud."
+    caption = f"{title}: orange and yellow lie above the threshold. {place}"
+    show_pictures([(to_pixels(heat_map(preview, verdict)), caption)], _fitting(preview, tallest))
+
+
+def _fitting(picture: Image, tallest: float = 15) -> str:
+    """The width at which it is at most so many rem high."""
+    return f"min(100%, {max(4, tallest * picture.width / picture.height):.1f}rem)"
+
+
+def _show_doubt(verdict: Verdict) -> None:
+    if verdict.note:
+        st.warning(plain(verdict.note))
 
 
 def download_button(result: "AttackResult", name: str) -> None:

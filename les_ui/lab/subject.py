@@ -2,21 +2,23 @@
 
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Self
 
 import streamlit as st
-from PIL.Image import Image
+from streamlit.runtime.uploaded_file_manager import UploadedFile
 
-from les_core.classifiers.library import PRETRAINED, classifier_names
-from les_core.data.decode import Fitted, fit, from_pixels, read_image
+from les_core.classifiers.library import PRETRAINED, classifier_names, default_roles
+from les_core.data.decode import UnreadableImage, decode, to_png
 from les_core.data.public import PUBLIC_SETS
 from les_core.data.tiles import bundled_photos
-from les_core.detector.library import default_detector, detector_names
+from les_core.detector.detector import Detector
+from les_core.detector.heat_map import reduced
+from les_core.detector.library import DEFAULT_DETECTOR, detector_names
 from les_core.errors import DownloadError
 from les_ui import loaders, private, uploads, work
-from les_ui.choices import choose
+from les_ui.choices import choose, recall
 from les_ui.shell import plain
-from les_ui.uploads import Upload
+from les_ui.uploads import PREVIEW, Upload
 
 if TYPE_CHECKING:
     from les_core.lab import Lab
@@ -30,22 +32,18 @@ OFFLINE_CLASSIFIER = "cifar10-vgg"
 @dataclass(frozen=True)
 class Subject:
     key: str
-    name: str
-    source: Upload | Image
-    detector: str | None = None  # the one that suits it, where its size does not tell
+    image: Upload
+    private: bool = False
+    data: str | None = None  # the data set that it is from, whose classifier suits it
 
-    @property
-    def private(self) -> bool:
-        return isinstance(self.source, Upload)
+    @classmethod
+    def public(cls, key: str, name: str, content: bytes, data: str | None = None) -> Self:
+        image = decode(content, name)
+        return cls(key, Upload(name, content, image.size, reduced(image, PREVIEW)), data=data)
 
-    @property
-    def size(self) -> tuple[int, int]:
-        return self.source.size
-
-    def fitted(self, size: int) -> Fitted:
-        if isinstance(self.source, Upload):
-            return self.source.fitted(size)
-        return fit(self.source, size)
+    @classmethod
+    def own(cls, upload: Upload) -> Self:
+        return cls(f"upload {upload.key}", upload, private=True)
 
 
 def select_subject() -> Subject | None:
@@ -63,20 +61,13 @@ def select_subject() -> Subject | None:
     if source == "Upload":
         return _uploaded()
     if source == "Camera":
-        private.store()  # so that the visit's end is noticed, and the picture dropped
-        shot = st.camera_input("Take a picture", label_visibility="collapsed")
-        if shot is None:
-            st.caption("Browsers allow the camera only on localhost or over HTTPS.")
-            return None
-        return Subject(
-            f"upload {shot.file_id}", "camera", Upload.of("The camera's picture", shot.getvalue())
-        )
+        return _photographed()
     if source == "Data set":
         left, right = st.columns([3, 2])
-        data = left.selectbox("Data set", at_hand)
+        data = left.selectbox("Data set", at_hand, key="browsed", persist_state="session")
         part, _ = loaders.test_images(data, PUBLIC_SETS[data].size, BROWSED_IMAGES)
-        row = right.number_input("Test image", 1, len(part), 1) - 1
-        return Subject(f"{data} {row}", f"{data}-{row + 1}", from_pixels(part.images[row]), data)
+        row = right.number_input("Test image", 1, len(part), key="row", persist_state="session")
+        return Subject.public(f"{data} {row}", f"{data}-{row}", to_png(part.images[row - 1]), data)
     names = [path.stem for path in bundled_photos()]
     name = st.selectbox(
         "Photo",
@@ -92,23 +83,57 @@ def select_subject() -> Subject | None:
 @lru_cache(maxsize=32)
 def bundled_subject(name: str = EXAMPLE) -> Subject:
     path = next(path for path in bundled_photos() if path.stem == name)
-    return Subject(f"photo {name}", name, read_image(path))
+    return Subject.public(f"photo {name}", name, path.read_bytes())
 
 
 def _uploaded() -> Subject | None:
-    held = {upload.key: upload for upload in reversed(uploads.image_uploader("Your images"))}
+    tray = uploads.image_uploader("Your images", chosen_detector())
+    uploads.show_refused(tray)
+    held = {upload.key: upload for upload in reversed(tray.uploads)}
     if not held:
         return None
-    key = next(iter(held))
-    if len(held) > 1:
-        key = st.selectbox("Which one", list(held), format_func=lambda key: held[key].name)
-    return Subject(f"upload {key}", held[key].name, held[key])
+    newest = next(iter(held))
+    if len(held) == 1:
+        return Subject.own(held[newest])
+    # Its key changes with each upload, so that the newest one is then chosen.
+    key = st.selectbox(
+        "Which one",
+        list(held),
+        format_func=lambda key: held[key].name,
+        key=f"which-{newest}",
+        persist_state="session",
+    )
+    return Subject.own(held[key])
 
 
-def select_detector() -> str | None:
-    names = [AUTO, *detector_names()]
-    chosen = choose("Detector", "detector", names, AUTO, slot="lab-detector", format_func=_title)
-    return None if chosen == AUTO else chosen
+def _photographed() -> Subject | None:
+    """The widget forgets its picture once it is out of sight, so the visit's memory keeps it."""
+    kept, detector = private.store(), chosen_detector()
+
+    def keep() -> None:
+        kept.pop("camera", None)
+        if isinstance(shot := st.session_state.camera, UploadedFile):
+            kept["camera"] = next(uploads.uploads_in("camera", shot.getvalue(), detector))
+
+    st.camera_input("Take a picture", label_visibility="collapsed", key="camera", on_change=keep)
+    if "camera" not in kept:
+        st.caption("Browsers allow the camera only on localhost or over HTTPS.")
+        return None
+    if isinstance(kept["camera"], UnreadableImage):
+        st.error(plain(kept["camera"]))
+        return None
+    return Subject.own(kept["camera"])
+
+
+def chosen_detector() -> Detector:
+    """For uploads, which are scored before the menu is drawn."""
+    return loaders.detector(recall("detector", detector_names(), DEFAULT_DETECTOR, "lab-detector"))
+
+
+def select_detector() -> Detector:
+    return loaders.detector(
+        choose("Detector", "detector", detector_names(), DEFAULT_DETECTOR, slot="lab-detector")
+    )
 
 
 def select_models() -> dict[str, str | None]:
@@ -124,7 +149,7 @@ def select_models() -> dict[str, str | None]:
             help="The model that is protected.",
         )
     with right:
-        detector = select_detector()
+        detector = select_detector().name
     attacker = choose(
         "Attacker's model",
         "attacker",
@@ -147,17 +172,17 @@ def open_lab(subject: Subject, models: dict[str, str | None]) -> "Lab":
         st.info("Cancelled.")
         st.button("Go on")
         st.stop()
-    if not any(models.values()):
-        models = {"detector": subject.detector}
+    if subject.data and not (models.get("classifier") or models.get("attacker")):
+        models = models | {"classifier": default_roles(subject.data).classifier}
     with st.spinner("Loading the models…"):
         from les_core.lab import Lab
 
-    wanted = (default_detector(subject.size), *models.values())
+    wanted = (subject.image.size, *models.values())
     unreachable = st.session_state.setdefault("unreachable", set())
     if wanted not in unreachable:
         try:
             with work.waiting() as progress:
-                return Lab.for_image(subject.size, **models, progress=progress)
+                return Lab.for_image(subject.image.size, **models, progress=progress)
         except DownloadError:
             unreachable.add(wanted)
     st.caption(
@@ -167,7 +192,9 @@ def open_lab(subject: Subject, models: dict[str, str | None]) -> "Lab":
             "reload the page or run: les prefetch"
         )
     )
-    return Lab.for_image(subject.size, classifier=OFFLINE_CLASSIFIER)
+    return Lab.for_image(
+        subject.image.size, classifier=OFFLINE_CLASSIFIER, detector=models.get("detector")
+    )
 
 
 def _title(name: str) -> str:

@@ -9,7 +9,7 @@ from les_ui.lessons.lesson import BANDS, Lesson, band, bundled_evaluation
 def answer() -> tuple[str, str]:
     evaluation = bundled_evaluation("stress")
     threshold = evaluation.threshold()
-    through = evaluation.trials("white")["Adaptive8"].slipped_through(threshold)
+    through = evaluation.evaded()
     caught = evaluation.trials("black")["PGD8"].figures(threshold)["detection_rate"]
     return (
         band(through),

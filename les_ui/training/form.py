@@ -25,6 +25,8 @@ STAGE_COLUMNS = {
     ),
     "target": st.column_config.NumberColumn("λa", help="The energy asked of adversarial images."),
     "steps": st.column_config.NumberColumn("steps", step=1),
+    "stride": st.column_config.NumberColumn("stride", help="2 halves the map.", step=1),
+    "kernel": st.column_config.NumberColumn("kernel", help="Its side: 3 or 1.", step=1),
     "rate": st.column_config.NumberColumn("rate", help="The learning rate.", format="%g"),
 }
 
@@ -85,6 +87,7 @@ def stage_editor(stages: tuple[Stage, ...], key: str, *, resizable: bool) -> lis
         num_rows="dynamic" if resizable else "fixed",
         column_config=STAGE_COLUMNS,
     ).dropna(how="all")
+    table = table.fillna({name: Stage.model_fields[name].default for name in ("stride", "kernel")})
     if table.isna().any(axis=None):
         raise LesError("Fill in every cell of the stage table, or delete the row.")
     return [Stage.checked(**row) for row in table.to_dict("records")]
@@ -109,10 +112,10 @@ def _advanced(recipe: Recipe, attack: str) -> Recipe:
         ),
         "optimiser": right.selectbox(
             "Optimiser",
-            optimisers := ["whitened", "adam", "sgd"],
+            optimisers := ["whitened", "soap", "adam", "sgd"],
             optimisers.index(recipe.optimiser),
             help="Whitened is Adam in coordinates where every 3×3 pattern is equally strong. "
-            "Plain Adam and SGD stay at chance for thousands of steps.",
+            "SOAP keeps adapting such coordinates. Plain Adam and SGD stay at chance for thousands of steps.",
             key=f"optimiser-{key}",
         ),
         "padding": left.checkbox("Zero padding", recipe.padding, key=f"padding-{key}"),

@@ -1,7 +1,7 @@
 from pandas import DataFrame, Series
 
 from les_core.attacks.catalogue import STRENGTHS, Attack
-from les_core.detector.presets import preset
+from les_core.detector.presets import MIXED, preset
 from les_core.evaluation.suites import conditions_for
 from les_core.studies.cell import Budget, Cell
 from les_core.studies.study import Chart, Study, means, on_each, rows
@@ -29,8 +29,8 @@ def cells(data: str, budget: Budget) -> list[Cell]:
     by_box = [
         [
             cell
-            for name in ("paper", "fast")
-            for cell in budget.cells(data, name, preset(name), conditions=group)
+            for recipe in (preset("paper"), MIXED)
+            for cell in budget.cells(data, recipe.name, recipe, conditions=group)
         ]
         for group in groups
     ]

@@ -2,7 +2,7 @@ from functools import partial
 
 from pandas import DataFrame
 
-from les_core.detector.presets import preset
+from les_core.detector.presets import MIXED, preset
 from les_core.evaluation.suites import pgd
 from les_core.studies.cell import Budget, Cell
 from les_core.studies.study import Chart, Study, means, on_each
@@ -20,11 +20,11 @@ def cells(data: str, budget: Budget) -> list[Cell]:
     return [
         cell
         for variant, subject in SUBJECTS.items()
-        for name in ("paper", "fast")
+        for recipe in (preset("paper"), MIXED)
         for cell in budget.cells(
             data,
             variant,
-            preset(name).changed(images=PAIRS),
+            recipe.changed(images=PAIRS),
             subject=subject,
             extra="cost",
             conditions=pgd(1, 2, 4, 8),
@@ -67,7 +67,7 @@ STUDY = Study(
         Chart(
             "ROC-AUC, paper's training attack", "attack", "roc_auc", "variant", {"recipe": "paper"}
         ),
-        Chart("ROC-AUC, fast's mixed attacks", "attack", "roc_auc", "variant", {"recipe": "fast"}),
+        Chart("ROC-AUC, mixed strengths", "attack", "roc_auc", "variant", {"recipe": "mixed"}),
         Chart("Parameters", "variant", "parameters", "recipe", joined=False, log=True),
         Chart("Operations an image", "variant", "operations", "recipe", joined=False, log=True),
         Chart("Images a second", "variant", "images_per_second", "recipe", joined=False, log=True),
