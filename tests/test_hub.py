@@ -51,8 +51,9 @@ class StandIn(BaseHTTPRequestHandler):
             body = json.dumps(entries).encode()
         if fault == "hang":
             self.server.go_on.wait()
-        self.send_response(403 if fault == "fail" else 200 if body else 404)
-        body = body or b""
+        start = int(self.headers.get("Range", "0").removeprefix("bytes=").rstrip("-"))
+        self.send_response(403 if fault == "fail" else 404 if not body else 206 if start else 200)
+        body = (body or b"")[start:]
         self.send_header("Content-Length", len(body))
         self.send_header("ETag", hashlib.sha1(body).hexdigest())
         self.send_header("X-Repo-Commit", "a" * 40)
