@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import time
 import uuid
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from importlib.metadata import version
@@ -32,6 +33,7 @@ REASONS = {
     **dict.fromkeys(("int_type", "int_parsing", "int_from_float"), "it must be a whole number"),
     **dict.fromkeys(("float_type", "float_parsing", "finite_number"), "it must be a number"),
 }
+BUSY_PAUSES = (0.01, 0.02, 0.05, 0.1, 0.2, 0.4, 0.8)
 
 
 class Value(BaseModel):
@@ -106,6 +108,7 @@ class Header(Value):
 
 
 AnyHeader = TypeVar("AnyHeader", bound=Header)
+Result = TypeVar("Result")
 
 
 def check_writable(path: Path) -> None:
@@ -128,6 +131,14 @@ def check_output(
         raise LesError(f"Cannot write {path.suffix} here. Give a {' or '.join(suffixes)} file.")
     if os.path.lexists(path) and not force:
         raise LesError(f"{path} exists. Give another file, or --force to replace it.")
+def when_free(use_file: Callable[[], Result]) -> Result:
+    """Windows refuses to replace a file that is open, or to open one that is being replaced."""
+    for pause in BUSY_PAUSES:
+        try:
+            return use_file()
+        except PermissionError:
+            time.sleep(pause)
+    return use_file()
 
 
 def write_atomically(path: Path, content: bytes) -> None:
@@ -140,7 +151,7 @@ def write_atomically(path: Path, content: bytes) -> None:
                 file.write(content)
                 file.flush()
                 os.fsync(file.fileno())
-            draft.replace(path)
+            when_free(lambda: draft.replace(path))
         finally:
             draft.unlink(missing_ok=True)
     except OSError as error:

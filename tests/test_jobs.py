@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import psutil
 import pytest
 from support import wait_until
@@ -81,3 +83,18 @@ def test_a_pid_file_without_a_pid_means_no_worker(tmp_path, content):
     job.report(Status(state="running"))
     (tmp_path / "pid").write_bytes(content)
     assert job.status().state == "interrupted"
+
+
+@pytest.mark.parametrize("call", ["replace", "read_bytes"])
+def test_a_status_gets_through_while_windows_has_its_file_open(tmp_path, monkeypatch, call):
+    refusals, usual = [PermissionError(13, "Access is denied")] * 3, getattr(Path, call)
+
+    def as_on_windows(*arguments):
+        if refusals:
+            raise refusals.pop()
+        return usual(*arguments)
+
+    monkeypatch.setattr(Path, call, as_on_windows)
+    job = Job(tmp_path)
+    job.report(Status(state="cancelled"))
+    assert (job.status().state, refusals) == ("cancelled", [])

@@ -14,7 +14,7 @@ from pydantic import Field
 
 from les_core.errors import LesError
 from les_core.paths import data_dir, home
-from les_core.storage import Header, Value, write_atomically
+from les_core.storage import Header, Value, when_free, write_atomically
 
 WORKER = "les_core.jobs.worker"
 
@@ -102,7 +102,7 @@ class Job:
         # Asked first: a worker that ends in between has by then written its last status.
         alive = self._worker() is not None
         path = self.folder / "status.json"
-        status = Status.unpack(path.read_bytes(), path) if path.exists() else Status()
+        status = Status.unpack(when_free(path.read_bytes), path) if path.exists() else Status()
         if alive:
             return status.changed(state="running")
         return Status(state="interrupted") if status.state == "running" else status
