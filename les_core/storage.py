@@ -131,6 +131,8 @@ def check_output(
         raise LesError(f"Cannot write {path.suffix} here. Give a {' or '.join(suffixes)} file.")
     if os.path.lexists(path) and not force:
         raise LesError(f"{path} exists. Give another file, or --force to replace it.")
+
+
 def when_free(use_file: Callable[[], Result]) -> Result:
     """Windows refuses to replace a file that is open, or to open one that is being replaced."""
     for pause in BUSY_PAUSES:

@@ -134,5 +134,5 @@ def test_only_other_sizes_are_resampled(photo):
     same, other = fit(square, 64), fit(photo, 64)
     assert not same.resampled
     assert difference(same.pixels.transpose(1, 2, 0), square) == 0
-    assert other.note == "Resized and cropped from 96×64 to 64×64 pixels."
+    assert other.note == "Resized and cropped from 96×64 to 64×64 for the classifier."
     assert difference(other.pixels.transpose(1, 2, 0), photo.crop((16, 0, 80, 64))) == 0

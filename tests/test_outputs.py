@@ -79,6 +79,6 @@ def test_a_detector_that_asks_for_gigabytes_is_refused(tmp_path):
         file.truncate(3_000_000_000)
     with pytest.raises(LesError, match="over 64 MB"):
         load_detector(path)
-    deep = {key: [value] * 12 for key, value in dict(width=4, target=1, steps=1, rate=1).items()}
+    deep = {key: [1] * 12 for key in ("width", "target", "steps", "rate")}
     with pytest.raises(LesError, match="fewer strides"):
         preset("fast").with_stages(**deep, stride=[2] * 12)

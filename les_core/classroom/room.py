@@ -10,7 +10,7 @@ from typing import Literal
 
 import psutil
 
-from les_core.detector.library import find_detector
+from les_core.detector.library import PUBLISHED_PREFIX, find_detector
 from les_core.detector.recipe import Recipe
 from les_core.errors import LesError
 from les_core.evaluation.results import SUITES, evaluation_path
@@ -103,7 +103,7 @@ def _size(path: Path) -> int:
 
 
 def published_name(name: str) -> str:
-    return f"class - {name}"
+    return PUBLISHED_PREFIX + name
 
 
 def published_names() -> list[str]:

@@ -1,7 +1,6 @@
 """les app"""
 
 import os
-import socket
 import threading
 from typing import Annotated
 
@@ -56,19 +55,11 @@ def _open_classroom(host: str, port: int) -> None:
     # Nobody's click starts a download, and each attack or job keeps to one core.
     os.environ.update(HF_HUB_OFFLINE="1", OMP_NUM_THREADS="1")
 
-    import psutil
-
     from les_core.classroom import room
 
     room.current = room.Room()
-    interfaces = (entry for entries in psutil.net_if_addrs().values() for entry in entries)
-    local = [
-        e.address
-        for e in interfaces
-        if e.family == socket.AF_INET and not e.address.startswith("127.")
-    ]
-    for address in (local or ["127.0.0.1"]) if host == "0.0.0.0" else [host]:
-        print(f"Students open: http://{address}:{port}")
+    for address in room.addresses(host, port):
+        print(f"Students open: {address}")
     print(f"Join code:     {room.current.join_code}")
     print(f"Teacher code:  {room.current.teacher_code}  (keep it to yourself)", flush=True)
 

@@ -51,9 +51,9 @@ class Fitted:
     def note(self) -> str:
         (width, height), size = self.original_size, self.pixels.shape[1]
         if not self.resampled:
-            return f"Used as it is, at {size}×{size} pixels."
+            return f"The classifier takes it as it is, at {size}×{size} pixels."
         change = "Resized" if width == height and self.crop == 1 else "Resized and cropped"
-        return f"{change} from {width}×{height} to {size}×{size} pixels."
+        return f"{change} from {width}×{height} to {size}×{size} for the classifier."
 
 
 def decode(content: bytes, name: str) -> Image.Image:

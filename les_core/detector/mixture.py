@@ -147,18 +147,20 @@ def _piece(changes: np.ndarray, random: Generator) -> np.ndarray:
 def _pair(
     photo: Image.Image, change: np.ndarray, may_pass_on: bool, random: Generator
 ) -> tuple[Image.Image, Image.Image]:
-    quiet = quietly_edited(harmless.view(photo, SIDE, SIDE, random), 0.45, random)
-    attacked = harmless.with_noise(quiet, change * between(random, 0.8, 1.25))
-    if not (may_pass_on and random.random() < 0.85):
-        natural = noisily_edited(quiet, photo, 0.5, random)
-        is_loud = np.sqrt(np.square(change).mean()) > UNIT_STRENGTH * STRONG
-        return natural, harmless.with_noise(
-            natural, change
-        ) if is_loud and random.random() < 0.15 else attacked
+    plain = harmless.view(photo, SIDE, SIDE, random)
+    is_passed_on = may_pass_on and random.random() < 0.85
+    quiet = quietly_edited(plain, 0.15 if is_passed_on else 0.5, random)
+    natural = quiet if is_passed_on else noisily_edited(quiet, photo, 0.5, random)
+    # Most attacks are made on unedited pictures, and only a strong one is heard through noise.
+    is_strong = np.sqrt(np.square(change).mean()) > UNIT_STRENGTH * STRONG
+    base = pick(random, (plain, plain, plain, quiet, natural if is_strong else quiet))
+    attacked = harmless.with_noise(base, change * between(random, 0.85, 1.25))
+    if not is_passed_on:
+        return natural, attacked
     seed, is_saved = random.integers(2**31), random.random() < 0.8
 
     def passed_on(image: Image.Image) -> Image.Image:
         same = np.random.default_rng(seed)
         return harmless.saved(image, same, 82) if is_saved else harmless.rescaled(image, same)
 
-    return passed_on(quiet), passed_on(attacked)
+    return passed_on(natural), passed_on(attacked)

@@ -53,16 +53,19 @@ _PRESETS = (
     Preset(
         MIXED.changed(
             name="fast",
-            stages=_tuned(PAPER_WIDTHS, 1500, rate=0.01),
+            stages=_tuned(PAPER_WIDTHS, 2000, rate=0.01),
+            earlier_weight=0.03,
             optimiser="soap",
             saturate=True,
             epsilons=(2, 2, 4, 8),
             other_attacks=[Attack.of("grey-pgd")] * 2,
+            # Grey attacks make it listen to brightness, where JPEG leaves its traces too.
+            copies=_copies(("jpeg", 95, 2)),
             images=2000,
             crop=21,
-        ).with_stages(steps=(200, 100, 100, 1500), stride=(1, 2, 1, 1)),
+        ).with_stages(steps=(200, 100, 100, 2000), stride=(1, 2, 1, 1)),
         "The paper's widths, stages and λ. Unlike the paper: a whitened and clipped first layer, "
-        "a stride, faint and grey attacks, and a last stage that tunes all layers together.",
+        "a stride, faint and grey attacks, JPEG copies, and a last stage that tunes all layers.",
     ),
     Preset(
         Recipe(name="paper", stages=_stages((600, 600, 600)), padding=True),
@@ -87,8 +90,8 @@ _PRESETS = (
             epsilons=(1, 1, 1, 1, 2, 6, 24),
             images=6000,
         ),
-        "For the faintest attacks. Beyond the paper: wider layers, mostly ε = 1, and a last stage that "
-        "tunes all layers together. It flags almost any noise or JPEG.",
+        "For the faintest attacks. Beyond the paper: wider layers, mostly ε = 1, and a last stage "
+        "that tunes all layers together. It flags almost any noise or JPEG.",
     ),
     Preset(
         MIXED.changed(
@@ -103,9 +106,9 @@ _PRESETS = (
             copies=_copies(*[("jpeg", 95, 1)] * 3, ("jpeg", 75, 4.5), ("noise", 2, 1)),
             calibrate_on_copies=True,
         ),
-        "For attacks saved as JPEG. Beyond the paper: four padded layers, DIFGSM, JPEG and noisy copies "
-        "in training and calibration, and a last stage that tunes all layers together. It misses "
-        "faint attacks.",
+        "For attacks saved as JPEG. Beyond the paper: four padded layers, DIFGSM, JPEG and noisy "
+        "copies in training and calibration, and a last stage that tunes all layers together. It "
+        "misses faint attacks.",
     ),
     Preset(
         MIXED.changed(
@@ -116,8 +119,8 @@ _PRESETS = (
             images=8000,
             copies=_copies(*[("jpeg", 95, 2)] * 3, ("jpeg", 75, 5)),
         ),
-        "For both PGD2 and attacks saved as JPEG. Beyond the paper: wider, padded layers, JPEG copies, "
-        "and a last stage that tunes all layers together. It flags harmless noise.",
+        "For both PGD2 and attacks saved as JPEG. Beyond the paper: wider, padded layers, JPEG "
+        "copies, and a last stage that tunes all layers together. It flags harmless noise.",
     ),
     Preset(
         MIXED.changed(
@@ -128,8 +131,8 @@ _PRESETS = (
             crop=32,
             size=224,
         ),
-        "For a folder of photos, at 224 pixels. Beyond the paper: wider layers, 32-pixel crops, JPEG "
-        "copies, and a last stage that tunes all layers together.",
+        "For a folder of photos, at 224 pixels. Beyond the paper: wider layers, 32-pixel crops, "
+        "JPEG copies, and a last stage that tunes all layers together.",
     ),
     Preset(
         MIXED.changed(
@@ -146,14 +149,14 @@ _PRESETS = (
                     )
                     for i, (width, stride, kernel) in enumerate(_GENERAL_LAYERS)
                 ),
-                Stage(width=0, target=PAPER_TARGETS[-1], steps=45_000, rate=0.003),
+                Stage(width=0, target=PAPER_TARGETS[-1], steps=36_000, rate=0.002),
             ),
             optimiser="soap",
             saturate=True,
             any_picture=True,
-            epsilons=(2, 2, 2, 2, 2, 3, 4, 4, 6, 8, 8, 8, 8, 8, 8, 8, 12, 16, 32),
+            epsilons=(2, 2, 2, 2, 2, 3, 4, 4, 5, 8, 8, 8, 8, 8, 8, 8, 12, 16, 32),
             images=100_000,
-            batch=24,
+            batch=32,
             crop=41,
             size=224,
         ),

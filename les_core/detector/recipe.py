@@ -44,6 +44,8 @@ class Recipe(Value):
     stages: tuple[Stage, ...] = Field(min_length=1, max_length=MAX_STAGES)
     natural_target: float = Field(default=0.1, gt=0)  # λn
     loss: Literal["squared", "log-squared", "logistic"] = "squared"
+    # What each earlier layer's own loss counts while all are tuned. At 0, only the last separates.
+    earlier_weight: float = Field(default=0, ge=0, le=1)
     optimiser: Literal["whitened", "soap", "adam", "sgd"] = "whitened"
     padding: bool = False
     batch_norm: bool = False
@@ -172,5 +174,11 @@ def recipe_to_version_2(content: dict[str, Any]) -> dict[str, Any]:
     """Upgrades a stored header that holds a recipe. Version 1 knew one kind of layer."""
     recipe = content["recipe"]
     stages = [stage | {"stride": 1, "kernel": 3} for stage in recipe["stages"]]
-    added = {"stages": stages, "saturate": False, "any_picture": False, "other_attacks": []}
+    added = {
+        "stages": stages,
+        "saturate": False,
+        "any_picture": False,
+        "earlier_weight": 0,
+        "other_attacks": [],
+    }
     return content | {"recipe": recipe | added}

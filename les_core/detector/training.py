@@ -1,6 +1,6 @@
 """The one training loop. A stage trains a new layer on the frozen ones, or tunes them all."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 import torch
@@ -43,8 +43,8 @@ def train_stage(
         pixels = as_unit(pixel_pairs.flatten(0, 1), frozen.device)
         return frozen.activations[len(kept) - 1](frozen.last_output(pixels)) if kept else pixels
 
-    def losses_of(energies: Tensor, attacked: Tensor) -> Tensor:
-        return LOSSES[recipe.loss](energies, attacked, recipe.natural_target, stage.target)
+    def losses_of(energies: Tensor, attacked: Tensor, target: float = stage.target) -> Tensor:
+        return LOSSES[recipe.loss](energies, attacked, recipe.natural_target, target)
 
     side = min(recipe.crop or pairs.size, pairs.size)
     sample, _ = pairs.draw(max(1, WHITENING_PIXELS // side**2), recipe.crop, generator)
@@ -72,8 +72,10 @@ def train_stage(
         images, weights = (
             part[classes] for part in pairs.draw(recipe.batch, recipe.crop, generator)
         )
-        energies = energy(learning(inputs_for(images))).view(len(images), -1)
-        each = losses_of(energies, kinds[classes]) * weights.to(frozen.device)
+        each = weights.to(frozen.device) * sum(
+            share * losses_of(energies.view(len(images), -1), kinds[classes], target)
+            for energies, target, share in _judged(learning, inputs_for(images), recipe, stage)
+        )
         optimiser.zero_grad()
         _finite(each.sum() if recipe.optimiser == "sgd" else each.mean(), index).backward()
         if not stage.width:
@@ -83,6 +85,19 @@ def train_stage(
         schedule.step()
         progress(f"Training stage {index + 1} of {len(recipe.stages)}", step + 1, stage.steps)
     return snapshot()
+
+
+def _judged(
+    learning: nn.Sequential, values: Tensor, recipe: Recipe, stage: Stage
+) -> Iterator[tuple[Tensor, float, float]]:
+    """The energies that the loss looks at, each with its target λa and its weight."""
+    for place, part in enumerate(learning):
+        values = part(values)
+        if part is learning[-1]:
+            yield energy(values), stage.target, 1
+        elif recipe.earlier_weight and isinstance(part, TrainableLayer):
+            yield energy(values), recipe.layers[place // 2].target, recipe.earlier_weight
+            values = values.clone()  # The activation would overwrite what the gradient needs.
 
 
 def _trainable(

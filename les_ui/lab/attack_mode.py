@@ -105,9 +105,7 @@ def _show(
     box = f", attacked through {lab.attacker.name}" if lab.is_black_box else ""
     note = subject.image.fitted(lab.classifier).note
     source.caption(
-        plain(
-            f"Detector {lab.detector.name}; classifier {lab.classifier.name}{box}. Its input: {note}"
-        )
+        plain(f"Detector {lab.detector.name}; classifier {lab.classifier.name}{box}. {note}")
     )
     _show_reliability(lab, k)
 

@@ -6,11 +6,13 @@ from les_ui import loaders
 from les_ui.energy_view import show_layers
 from les_ui.lessons.lesson import Lesson, bundled_evaluation
 
+# Trained as the lesson says: one layer at a time, with the paper's loss.
+DETECTOR = "cifar10-paper"
 OPTIONS = ("PGD2, a faint attack", "PGD8, a middling one", "PGD16, a strong one")
 
 
 def answer() -> tuple[str, str]:
-    trials = bundled_evaluation().trials("black")
+    trials = bundled_evaluation(detector=DETECTOR).trials("black")
     names = [option.partition(",")[0] for option in OPTIONS]
     aucs = np.array([[trials[name].roc_auc(layer) for layer in (0, -1)] for name in names])
     moves = (
@@ -23,10 +25,10 @@ def answer() -> tuple[str, str]:
 
 
 def explore() -> None:
-    evaluation = bundled_evaluation()
+    evaluation = bundled_evaluation(detector=DETECTOR)
     name = st.select_slider("Try another strength", [f"PGD{eps}" for eps in STRENGTHS], "PGD2")
     show_layers(
-        loaders.detector("cifar10"),
+        loaders.detector(DETECTOR),
         evaluation.trials("black")[name],
         evaluation.threshold(),
         height=200,

@@ -62,8 +62,8 @@ def show_lesson(lesson: Lesson) -> None:
         code.code(inspect.getsource(lesson.code()))
 
 
-def bundled_evaluation(suite: Suite = "standard") -> Evaluation:
-    evaluation = loaders.evaluation(loaders.detector("cifar10"), suite)
+def bundled_evaluation(suite: Suite = "standard", detector: str = "cifar10") -> Evaluation:
+    evaluation = loaders.evaluation(loaders.detector(detector), suite)
     assert evaluation is not None
     return evaluation
 

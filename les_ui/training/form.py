@@ -115,7 +115,8 @@ def _advanced(recipe: Recipe, attack: str) -> Recipe:
             optimisers := ["whitened", "soap", "adam", "sgd"],
             optimisers.index(recipe.optimiser),
             help="Whitened is Adam in coordinates where every 3×3 pattern is equally strong. "
-            "SOAP keeps adapting such coordinates. Plain Adam and SGD stay at chance for thousands of steps.",
+            "SOAP keeps adapting such coordinates. Plain Adam and SGD stay at chance for "
+            "thousands of steps.",
             key=f"optimiser-{key}",
         ),
         "padding": left.checkbox("Zero padding", recipe.padding, key=f"padding-{key}"),
