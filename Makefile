@@ -7,12 +7,13 @@ run: .venv/.app
 	$(BIN)/les app
 
 test: .venv/.dev
-	$(BIN)/python -m pytest
+	OMP_NUM_THREADS=1 $(BIN)/python -m pytest -n auto --maxprocesses 4 --dist worksteal $(PYTEST_FLAGS)
 
 lint: .venv/.dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports
 
 .venv/.app: requirements.txt pyproject.toml | $(BIN)/pip
 	$(BIN)/pip install -e .

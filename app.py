@@ -2,38 +2,39 @@
 
 import streamlit as st
 
-from les_ui import loaders
-from les_ui.pictures import show_cards
-from les_ui.shell import page
-from les_ui.start_picture import idea_picture
-from les_ui.words import figure_text
+from les_core.attacks.catalogue import PGD
+from les_ui.figures.start import idea_picture
+from les_ui.figures.words import figure_text
+from les_ui.session import loaders
+from les_ui.widgets.pictures import show_cards
+from les_ui.widgets.shell import page
 
 with page("Start"):
     detector = loaders.detector("cifar10")
     evaluation = loaders.evaluation(detector)
     assert evaluation is not None
-    threshold, trials = evaluation.threshold(), evaluation.trials("black")
+    threshold = evaluation.threshold()
     st.title("Spot an attack without seeing the classifier", anchor=False)
     st.markdown(
         "An **adversarial image** has been changed, too faintly for you to notice, so that a "
         "classifier gets it wrong. Layer-wise energy separation (LES) trains a network of only "
-        f"{detector.parameters:,} numbers, one layer at a time, to stay quiet on natural images "
+        f"{detector.parameters:,} numbers, layer by layer, to stay quiet on natural images "
         "and to ring on attacked ones. How loudly it rings is its **energy**; above a threshold, "
         "the image is flagged."
     )
-    st.html(idea_picture(trials["PGD4"], threshold))
+    st.html(idea_picture(evaluation.trial_of(PGD[4]), threshold))
     with st.container(horizontal=True, vertical_alignment="center"):
         if st.button("Train your own detector", type="primary", icon=":material/play_arrow:"):
             st.switch_page("pages/train.py")
         st.page_link("pages/lessons.py", label="or take the five short lessons")
 
-    def rate(attack: str, key: str) -> str:
-        return figure_text(key, trials[attack].figures(threshold)[key])
+    def rate(eps: int, key: str) -> str:
+        return figure_text(key, evaluation.trial_of(PGD[eps]).figures(threshold)[key])
 
     cards = [
-        ("Caught", rate("PGD4", "detection_rate"), "of attacks that change pixels by 4/255", ""),
-        ("False alarms", rate("PGD4", "false_alarm_rate"), "of natural images are flagged", ""),
-        ("Caught", rate("PGD1", "detection_rate"), "of the faintest attacks, at 1/255", ""),
+        ("Caught", rate(4, "detection_rate"), "of attacks that change pixels by 4/255", ""),
+        ("False alarms", rate(4, "false_alarm_rate"), "of natural images are flagged", ""),
+        ("Caught", rate(1, "detection_rate"), "of the faintest attacks, at 1/255", ""),
     ]
     if stress := loaders.evaluation(detector, "stress"):
         through = stress.evaded()

@@ -6,12 +6,12 @@ from functools import partial
 from pathlib import Path
 
 from benchmarks.timing import command, median_seconds
-from les_core import Attack, Lab, attack_files, load_detector, read_image
+from les_core import Attack, Lab, attack_files, detect_files, load_detector, read_image
 from les_core.attacks.catalogue import CATALOGUE
 from les_core.data.decode import to_png
-from les_core.data.sources import read_part
+from les_core.data.sources import read_split
 from les_core.data.tiles import bundled_photos
-from les_core.detector.screening import chooser, screen
+from tests.support import workspace
 
 
 def report(title, *arguments):
@@ -21,7 +21,7 @@ def report(title, *arguments):
 
 logging.disable(logging.WARNING)
 with tempfile.TemporaryDirectory() as scratch:
-    out, tiles = Path(scratch, "out"), read_part("photo-tiles", "test", 32).images
+    out, tiles = Path(scratch, "out"), read_split(workspace(), "photo-tiles", "test", 32).images
     report("--help", "--help")
     for scale in (1, 10):
         (small := Path(scratch, f"tiles {scale}")).mkdir()
@@ -45,10 +45,16 @@ with tempfile.TemporaryDirectory() as scratch:
             200 * scale,
         )
         report(
-            f"train, {800 * scale:,} pairs", "train", "--images", 800 * scale, "--out", out / "d"
+            f"train, {800 * scale:,} pairs",
+            "train",
+            "--images",
+            800 * scale,
+            "--out",
+            out / "d",
+            "--force",
         )
         seconds = median_seconds(
-            lambda small=small: list(screen(small.iterdir(), chooser())),
+            lambda small=small: detect_files([small]),
             partial(attack_files, [large], out),
             repeats=1,
         )

@@ -6,10 +6,11 @@ import numpy as np
 
 from les_core import Attack, load_classifier, preset, train_detector
 from les_core.attacks.run import run_attack
-from les_core.data.sources import read_part
-from les_core.evaluation.metrics import roc_auc
+from les_core.base.ranking import roc_auc
+from les_core.data.sources import read_split
+from tests.support import workspace
 
-clean = read_part("cifar10", "calibration", 32, 1000)
+clean = read_split(workspace(), "cifar10", "calibration", 32, 1000)
 attacker = load_classifier("cifar10-mobilenet")
 attacked = {
     eps: run_attack(Attack.of("pgd", eps=eps), attacker, clean.images, clean.labels)

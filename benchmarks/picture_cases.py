@@ -8,11 +8,11 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFilter, ImageFont
 
 from les_core import Attack, load_classifier
-from les_core.attacks.cache import Attacker
-from les_core.cache import cache_folder
-from les_core.changes import Change
+from les_core.attacks.cache import AttackCache
 from les_core.classifiers.classifier import Classifier
 from les_core.data.decode import fit, from_pixels
+from les_core.data.everyday import EverydayChange
+from tests.support import workspace
 
 PROSE = " ".join((Path(__file__).parents[1] / "LICENSE").read_text().split())
 
@@ -23,7 +23,7 @@ def attacked(photos, model, name, eps, size=None):
         model = Classifier(model.name, model.network, model.classes, size)
     images = np.stack([fit(photo, model.size).pixels for photo in photos])
     attack = Attack.of(name, eps=eps)
-    results = Attacker(cache_folder())(attack, model, images, model.predict(images), 1)
+    results = AttackCache(workspace().cache)(attack, model, images, model.predict(images), 1)
     return [from_pixels(pixels) for pixels in results]
 
 
@@ -86,7 +86,7 @@ def harmless_cases(photos):
         "sharpened": lambda p, _: p.filter(ImageFilter.UnsharpMask()),
         "saved as JPEG 85": lambda p, _: through(p, "JPEG", quality=85),
         "white colour noise, σ 2": lambda p, n: from_pixels(
-            Change(name="noise", amount=2)(fit(p, 224).pixels[None], n)[0]
+            EverydayChange(name="noise", amount=2)(fit(p, 224).pixels[None], n)[0]
         ),
     }
     return {

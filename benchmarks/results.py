@@ -1,11 +1,11 @@
 """The tables of docs/results.md, from the stored evaluations."""
 
+from les_core.base.storage import read_arrays
+from les_core.base.workspace import CHECKPOINTS
 from les_core.classifiers.library import ClassifierHeader
-from les_core.detector.detector import Detector
-from les_core.evaluation.results import Evaluation, evaluation_path
+from les_core.detectors.detector import Detector
 from les_core.evaluation.uncertainty import describe_false_alarms
-from les_core.paths import CHECKPOINTS
-from les_core.storage import read_arrays
+from tests.support import stored_evaluation
 
 
 def table(heading, rows):
@@ -15,7 +15,7 @@ def table(heading, rows):
 
 
 def stored(detector, suite):
-    return Evaluation.read(evaluation_path(detector.name, suite))
+    return stored_evaluation(detector.name, suite)
 
 
 def quality(detector):

@@ -5,20 +5,21 @@ from pathlib import Path
 
 from benchmarks.timing import command
 from les_core import Attack, load_detector
-from les_core.data.sources import read_part
-from les_core.evaluation.evaluate import Bench
+from les_core.data.sources import read_split
 from les_core.evaluation.suites import conditions_for
+from les_core.workflows.evaluation import Bench
+from tests.support import workspace
 
 with tempfile.TemporaryDirectory() as folder:
-    bench = Bench.load("cifar10", 32, 2000, cache=Path(folder))
+    bench = Bench.load(workspace(), "cifar10", 32, 2000, cache=Path(folder))
     conditions = conditions_for([Attack.of("pgd", eps=eps) for eps in (2, 4, 8)])
-    clean, files = read_part("cifar10", "calibration", 32).images, []
+    clean, files = read_split(workspace(), "cifar10", "calibration", 32).images, []
     for data, seed in [
         ("photo-tiles", 0),
         *((d, s) for d in ("photo-tiles", "cifar10") for s in range(3)),
     ]:
         out = Path(folder, "detector.safetensors")
-        seconds, memory = command("train", "--data", data, "--seed", seed, "--out", out)
+        seconds, memory = command("train", "--data", data, "--seed", seed, "--out", out, "--force")
         files.append(out.read_bytes())
         table = bench.evaluate(load_detector(out).recalibrated(clean), conditions).summary()
         aucs = table.groupby("attack")["roc_auc"].min().round(4).to_dict()
@@ -27,7 +28,7 @@ with tempfile.TemporaryDirectory() as folder:
         )
     print("The same seed gives the same file:", files[0] == files[1])
 
-detector, bench = load_detector("cifar10"), Bench.load("cifar100", 32, 1000)
-moved = detector.recalibrated(read_part("cifar100", "calibration", 32, 200).images)
+detector, bench = load_detector("cifar10"), Bench.load(workspace(), "cifar100", 32, 1000)
+moved = detector.recalibrated(read_split(workspace(), "cifar100", "calibration", 32, 200).images)
 aucs = bench.evaluate(moved, conditions[2:4]).summary()["roc_auc"]
 print(f"cifar10, moved to CIFAR-100 with 200 images: ROC-AUC {aucs.min():.4f} on PGD4")

@@ -3,21 +3,22 @@
 from importlib import import_module
 from typing import Any
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 _HOMES = {
     "Attack": "attacks.catalogue",
-    "Detector": "detector.detector",
-    "Lab": "lab",
-    "LesError": "errors",
-    "attack_files": "attacks.files",
-    "detect_files": "detector.screening",
+    "Detector": "detectors.detector",
+    "Lab": "workflows.lab",
+    "LesError": "base.errors",
+    "Workspace": "base.workspace",
+    "attack_files": "workflows.attack_files",
+    "detect_files": "workflows.screening",
     "load_classifier": "classifiers.classifier",
-    "load_detector": "detector.library",
-    "preset": "detector.presets",
+    "load_detector": "detectors.library",
+    "preset": "detectors.les.presets",
     "read_image": "data.decode",
     "run_study": "studies.runner",
-    "train_detector": "detector.pipeline",
+    "train_detector": "workflows.training",
 }
 __all__ = list(_HOMES)
 

@@ -1,7 +1,7 @@
-from les_ui.lab.attack_mode import attack_mode
-from les_ui.lab.calibrate_mode import calibrate_mode
-from les_ui.lab.check_mode import check_mode
-from les_ui.shell import heading_with_modes, page
+from les_ui.views.lab.attack_mode import attack_mode
+from les_ui.views.lab.calibrate_mode import calibrate_mode
+from les_ui.views.lab.check_mode import check_mode
+from les_ui.widgets.shell import heading_with_modes, page
 
 MODES = {"Attack one image": attack_mode, "Check many": check_mode, "Recalibrate": calibrate_mode}
 

@@ -1,6 +1,6 @@
-from les_ui.lab.breaking import changes_mode, knowing_mode
-from les_ui.lab.matrix import matrix_mode
-from les_ui.shell import heading_with_modes, page
+from les_ui.views.lab.breaking import changes_mode, knowing_mode
+from les_ui.views.lab.matrix import matrix_mode
+from les_ui.widgets.shell import heading_with_modes, page
 
 MODES = {
     "Know the detector": knowing_mode,

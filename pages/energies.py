@@ -1,11 +1,11 @@
 import streamlit as st
 
-from les_ui.choices import current_k
-from les_ui.energy_view import separation_remark, show_filters, show_layers
-from les_ui.figures.base import show
 from les_ui.figures.energies import replay
-from les_ui.selection import select_evaluation
-from les_ui.shell import page
+from les_ui.session.choices import current_k
+from les_ui.views.energies import separation_remark, show_filters, show_layers
+from les_ui.widgets.pictures import show
+from les_ui.widgets.selection import select_evaluation
+from les_ui.widgets.shell import page
 
 with page("Energies"):
     row = st.container(horizontal=True, vertical_alignment="bottom")

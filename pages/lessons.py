@@ -1,9 +1,9 @@
 import streamlit as st
 
-from les_ui.choices import choose, remember
-from les_ui.lessons import LESSONS
-from les_ui.lessons.lesson import show_lesson
-from les_ui.shell import page
+from les_ui.session.choices import choose, remember
+from les_ui.views.lessons import LESSONS
+from les_ui.views.lessons.lesson import show_lesson
+from les_ui.widgets.shell import page
 
 with page("Lessons"):
     keys = list(LESSONS)

@@ -1,11 +1,11 @@
 import streamlit as st
 
 from les_core.studies.definitions import STUDIES
-from les_ui.choices import choose
-from les_ui.comparison import compare_runs
-from les_ui.shell import heading_with_modes, page
-from les_ui.study_view import show_study, study_label
-from les_ui.words import show_glossary
+from les_ui.session.choices import choose
+from les_ui.views.comparison import compare_runs
+from les_ui.views.studies import show_study, study_label
+from les_ui.widgets.shell import heading_with_modes, page
+from les_ui.widgets.tables import show_glossary
 
 with page("Studies"):
     if heading_with_modes("Studies", ["The paper's claims", "Compare runs"]) == "Compare runs":

@@ -1,12 +1,12 @@
 import streamlit as st
 
-from les_core.detector.library import own_detector_names
-from les_ui.choices import current_k
-from les_ui.selection import offer_evaluation, select_evaluation
-from les_ui.shell import page
-from les_ui.tables import show_summary
-from les_ui.threshold_view import show_nearest, show_tradeoffs
-from les_ui.words import show_glossary
+from les_core.detectors.library import own_detector_names
+from les_ui.session import visitor
+from les_ui.session.choices import current_k
+from les_ui.views.threshold import show_nearest, show_tradeoffs
+from les_ui.widgets.selection import offer_evaluation, select_evaluation
+from les_ui.widgets.shell import page
+from les_ui.widgets.tables import show_glossary, show_summary
 
 with page("Threshold"):
     row = st.container(horizontal=True, vertical_alignment="bottom")
@@ -21,7 +21,7 @@ with page("Threshold"):
     show_glossary(chosen.evaluation.header.labelled)
     st.subheader(f"Every attack at K = {k:g}", anchor=False)
     show_summary(chosen.evaluation, k)
-    if chosen.detector.name in own_detector_names():
+    if chosen.detector.name in own_detector_names(visitor.workspace()):
         with st.expander("Evaluate it again, on other data or models"):
             offer_evaluation(chosen.detector, "standard")
     st.subheader("Nearest the threshold", anchor=False)

@@ -1,13 +1,15 @@
 import streamlit as st
 
-from les_core.detector.library import own_detector_names
-from les_core.detector.presets import preset
+from les_core.detectors.les.presets import preset
+from les_core.detectors.library import own_detector_names
 from les_core.jobs.runs import Run
-from les_ui.choices import choose
-from les_ui.shell import page, showing_errors
-from les_ui.training.files import delete_button, import_form
-from les_ui.training.form import new_run_form
-from les_ui.training.monitor import show_run, show_stages
+from les_ui.session import visitor
+from les_ui.session.choices import choose
+from les_ui.session.messages import showing_errors
+from les_ui.views.training.files import delete_button, import_form
+from les_ui.views.training.form import new_run_form
+from les_ui.views.training.monitor import show_run, show_stages
+from les_ui.widgets.shell import page
 
 with page("Train"):
     settings, view = st.columns([1, 2.3], gap="large")
@@ -18,13 +20,21 @@ with page("Train"):
         with st.expander("Import a detector"), showing_errors():
             import_form()
     with view:
-        names = list(dict.fromkeys([*(run.name for run in Run.all()), *own_detector_names()]))
+        names = list(
+            dict.fromkeys(
+                [
+                    *(run.name for run in Run.all(visitor.workspace())),
+                    *own_detector_names(visitor.workspace()),
+                ]
+            )
+        )
         if not names:
             st.space("small")
             st.markdown(
                 "Training first attacks real images, then teaches one layer at a time to tell each "
                 "from its attacked copy. A finished layer is **frozen**: later stages build on it "
-                "and never change it. Press **Train all stages** and watch it happen here."
+                "and never change it, until a last one tunes all layers together. Press "
+                "**Train all stages** and watch it happen here."
             )
             show_stages(preset("fast"), [], 0)
         else:
@@ -32,7 +42,9 @@ with page("Train"):
                 # A run that another tab starts must not take the place of the one on screen.
                 shown = st.session_state.get("shown-run")
                 default = shown if shown in names else names[0]
-                run = Run.named(choose("Your runs", "run", names, default, width=300))
+                run = Run(
+                    visitor.workspace(), choose("Your runs", "run", names, default, width=300)
+                )
                 st.session_state["shown-run"] = run.name
                 delete_button(run)
             show_run(run)

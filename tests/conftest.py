@@ -4,17 +4,35 @@ from pathlib import Path
 import numpy as np
 import pytest
 from hypothesis import settings
-from support import ROOT
+from support import ROOT, workspace
 
-from les_core import load_detector, preset
+from les_core import load_detector
+from les_core.base.errors import DownloadError
 from les_core.data.decode import from_pixels
-from les_core.data.sources import read_part
-from les_core.errors import DownloadError
+from les_core.data.sources import read_split
+from les_core.detectors.les.presets import MIXED
 
 settings.register_profile("quick", derandomize=True, max_examples=40, deadline=None, database=None)
 settings.load_profile("quick")
 
 REAL_DATA = Path(os.environ.get("LES_DATA_DIR", ROOT.parent / "shared" / "datasets")).absolute()
+
+
+def pytest_addoption(parser):
+    parser.addoption("--no-skips", action="store_true", help="A skipped test fails.")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item, call):
+    report = yield
+    if report.skipped and item.config.getoption("--no-skips"):
+        report.outcome, report.longrepr = "failed", f"It may not skip. {report.longrepr[-1]}"
+    return report
+
+
+def pytest_collection_modifyitems(items):
+    """The long browser tests go first, so that the workers end together."""
+    items.sort(key=lambda item: "browser" not in item.path.parts)
 
 
 @pytest.fixture(autouse=True)
@@ -45,7 +63,7 @@ def resnet18():
 
 @pytest.fixture(scope="session")
 def tiles():
-    return read_part("photo-tiles", "test", 32, 200).images
+    return read_split(workspace(), "photo-tiles", "test", 32, 200).images
 
 
 @pytest.fixture(scope="session")
@@ -55,7 +73,7 @@ def detector():
 
 @pytest.fixture(scope="session")
 def short_recipe():
-    return preset("fast").with_stages(steps=(40, 30, 30)).changed(images=96, epsilons=(8,))
+    return MIXED.with_stages(steps=(40, 30, 30)).changed(images=96, epsilons=(8,))
 
 
 @pytest.fixture

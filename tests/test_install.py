@@ -21,9 +21,11 @@ def test_the_wheel_runs_on_its_own_files(tmp_path):
         "les_lab/pages/train.py",
         "les_lab/.streamlit/config.toml",
         "les_lab/assets/classes/imagenet.csv",
-        "les_ui/k_control/control.js",
+        "les_ui/widgets/k_control/control.js",
     } <= names
-    script = "import les_core.paths as p; print(p.shelf('detectors')['cifar10'])"
+    script = (
+        "from les_core.base.workspace import CHECKPOINTS; print(*CHECKPOINTS.glob('*/general.*'))"
+    )
     found = subprocess.run(
         [sys.executable, "-c", script], cwd=tmp_path / "site", capture_output=True, text=True
     )

@@ -5,12 +5,11 @@ import shutil
 
 import numpy as np
 import pytest
-from support import ROOT, wait_until
+from support import ROOT, stored_evaluation, wait_until, workspace
 
 from les_core import load_classifier, load_detector
 from les_core.classifiers.library import classifier_names
-from les_core.detector.library import own_detector_names
-from les_core.evaluation.results import Evaluation, evaluation_path
+from les_core.detectors.library import own_detector_names
 from les_core.jobs.runs import Run
 from les_core.studies.stored import read_table
 
@@ -34,11 +33,11 @@ def test_detectors_give_the_same_verdicts(les, expected):
 
 
 def test_everything_is_found_and_fits_together(tiles):
-    assert own_detector_names() == ["finished", "own photos"]
-    assert "my-cifar10-mobilenet" in classifier_names()
+    assert own_detector_names(workspace()) == ["finished", "own photos"]
+    assert "my-cifar10-mobilenet" in classifier_names(workspace())
     assert load_classifier("my-cifar10-mobilenet").probabilities(tiles[:2]).shape == (2, 10)
-    detector, run = load_detector("finished"), Run.named("finished")
-    evaluation = Evaluation.read(evaluation_path("finished"))
+    detector, run = load_detector("finished"), Run(workspace(), "finished")
+    evaluation = stored_evaluation("finished")
     assert run.finished
     assert run.plan.recipe == detector.recipe
     assert np.array_equal(run.stages()[-1].layers[-1][0], detector.layers[-1][0])
@@ -49,8 +48,8 @@ def test_everything_is_found_and_fits_together(tiles):
 
 
 def test_a_stopped_run_resumes():
-    run = Run.named("one stage")
+    run = Run(workspace(), "one stage")
     (first,) = run.stages()
-    run.job.start(run.order(one_stage=True))
+    run.job.start(run.request(one_stage=True))
     wait_until(lambda: run.job.status().state != "running")
     assert np.array_equal(run.stages()[1].layers[0][0], first.layers[0][0])

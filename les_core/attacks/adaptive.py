@@ -1,12 +1,11 @@
 """The detector-aware attack: fool the classifier while the energy stays under the threshold."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
-
-from les_core.detector.detector import Detector
 
 # It stops a little under the threshold, so that another machine's arithmetic agrees.
 ENERGY_GOAL = 0.995
@@ -17,10 +16,10 @@ BALANCE_RATE = 1.15
 
 
 @dataclass
-class Guard:
-    """The detector to slip past. `path` notes the first image's (margin, energy) at each step."""
+class ScoreLimit:
+    """A score to keep under. `path` notes the first image's (margin, energy) at each step."""
 
-    detector: Detector
+    score: Callable[[Tensor], Tensor]  # of float pixels, with gradients
     threshold: float
     path: list[tuple[float, float]] = field(default_factory=list)
 
@@ -35,7 +34,7 @@ def margin(logits: Tensor, labels: Tensor, target: int | None = None) -> Tensor:
 
 def slip_past(
     model: nn.Module,
-    guard: Guard,
+    limit: ScoreLimit,
     images: Tensor,
     labels: Tensor,
     *,
@@ -59,11 +58,11 @@ def slip_past(
     for step in range(steps + 1):
         pixels = ((clean[rows] + change[rows].round()) / 255).requires_grad_()
         margins = margin(model(pixels), labels[rows], target)
-        energies = guard.detector.network.last_energy(pixels)
+        energies = limit.score(pixels)
         if rows[0] == 0:
-            guard.path.append((margins[0].item(), energies[0].item()))
+            limit.path.append((margins[0].item(), energies[0].item()))
         unfooled = (margins.detach() + confidence).relu()
-        excess = (energies.detach() / (ENERGY_GOAL * guard.threshold)).log().relu()
+        excess = (energies.detach() / (ENERGY_GOAL * limit.threshold)).log().relu()
         # Where both cannot be had, fooling comes first: it is still an attack.
         shortfall = torch.where(unfooled > 0, 100 + unfooled, excess)
         improved = shortfall < best_shortfall[rows]

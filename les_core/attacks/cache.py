@@ -7,10 +7,10 @@ import numpy as np
 
 from les_core.attacks.catalogue import Attack
 from les_core.attacks.run import run_attack
-from les_core.cache import cached_file
+from les_core.base.cache import cached_file
+from les_core.base.progress import Progress, silent
+from les_core.base.storage import Header, fingerprint, pack_arrays, read_arrays
 from les_core.classifiers.classifier import Classifier
-from les_core.progress import Progress, silent
-from les_core.storage import Header, fingerprint, pack_arrays, read_arrays
 
 
 class AttackedSet(Header):
@@ -22,10 +22,10 @@ class AttackedSet(Header):
 
 
 @dataclass(frozen=True)
-class Attacker:
-    """Attacks whole sets. With a cache folder, the same work is never done twice."""
+class AttackCache:
+    """Attacks whole sets. With a folder, the same work is never done twice."""
 
-    cache: Path | None = None
+    folder: Path | None = None
 
     def __call__(
         self,
@@ -39,12 +39,12 @@ class Attacker:
         def attacked() -> np.ndarray:
             return run_attack(attack, model, images, labels, seed=seed, progress=progress)
 
-        if self.cache is None:
+        if self.folder is None:
             return attacked()
         header = AttackedSet(attack=attack, model=model.fingerprint, seed=seed)
         key = (header.pack(), fingerprint([images, labels.astype(np.int64)]))
         return cached_file(
-            self.cache,
+            self.folder,
             key,
             lambda: pack_arrays(header, {"images": attacked()}),
             lambda path: read_arrays(path, AttackedSet)[1]["images"],

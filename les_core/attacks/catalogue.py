@@ -1,40 +1,14 @@
 """Every attack, its explanation and its controls. Nothing here needs torch."""
 
-from contextlib import suppress
-from dataclasses import dataclass, replace
-from typing import Any, Self
+from dataclasses import dataclass
+from typing import Self
 
-from pydantic import Field, model_validator
+from pydantic import Field
 
-from les_core.storage import Value
+from les_core.base.controls import LEVELS, Control
+from les_core.base.errors import ImpossibleSetting
+from les_core.base.storage import Value
 
-
-@dataclass(frozen=True)
-class Control:
-    """One setting of an attack. An integer default makes it whole-numbered."""
-
-    key: str
-    label: str
-    default: float
-    low: float
-    high: float
-    help: str
-    unit: str = ""
-
-    def at(self, default: float) -> "Control":
-        return replace(self, default=default)
-
-    def accept(self, given: float | str) -> float:
-        whole = isinstance(self.default, int)
-        with suppress(ValueError, TypeError):
-            if self.low <= (value := float(given)) <= self.high and not (whole and value % 1):
-                return int(value) if whole else value
-        kind = "a whole number" if whole else "a number"
-        unit = f", {self.unit}" if self.unit else ""
-        raise ValueError(f"{self.key} must be {kind} from {self.low:g} to {self.high:g}{unit}")
-
-
-LEVELS = "in units of 1/255 (8 means 0.031)"
 EPS = Control(
     "eps", "ε (in 1/255)", 8, 1, 80, "The most that any pixel value may change, of 255.", LEVELS
 )
@@ -156,26 +130,26 @@ class Attack(Value):
     def of(cls, name: str, *, target: int | None = None, **settings: float) -> Self:
         return cls.checked(name=name.lower(), settings=settings, target=target)
 
-    @model_validator(mode="before")
-    @classmethod
-    def _complete(cls, fields: dict[str, Any] | str) -> dict[str, Any]:
-        fields = {"name": fields.lower()} if isinstance(fields, str) else fields
-        if not isinstance(fields, dict):
-            raise ValueError("give an Attack, or its name")
-        kind = CATALOGUE.get(fields.get("name", ""))
-        if kind is None:
-            raise ValueError(f"the attack must be one of {', '.join(CATALOGUE)}")
-        if fields.get("target") is not None and not kind.targetable:
-            raise ValueError(f"{kind.title} cannot aim at a class")
-        given = dict(fields.get("settings", {}))
+    def within_limits(self) -> Self:
+        """With a default for each control that is not set."""
+        if self.name not in CATALOGUE:
+            raise ImpossibleSetting("attack", f"it must be one of {', '.join(CATALOGUE)}")
+        kind, given = self.kind, dict(self.settings)
+        if self.target is not None and not kind.targetable:
+            raise ImpossibleSetting("", f"{kind.title} cannot aim at a class")
         settings = {c.key: c.accept(given.pop(c.key, c.default)) for c in kind.controls}
         if given:
-            raise ValueError(f"{kind.title} takes {', '.join(settings)}; not {', '.join(given)}")
-        return {**fields, "settings": settings}
+            reason = f"{kind.title} takes {', '.join(settings)}; not {', '.join(given)}"
+            raise ImpossibleSetting("", reason)
+        return self.model_copy(update={"settings": settings})
+
+    def __hash__(self) -> int:
+        return hash((self.name, frozenset(self.settings.items()), self.target))
 
     @property
     def kind(self) -> Kind:
-        return CATALOGUE[self.name]
+        """A stored file may name an attack that the catalogue no longer has."""
+        return CATALOGUE.get(self.name) or Kind(self.name, self.name, "retired", "", ())
 
     @property
     def title(self) -> str:
@@ -187,5 +161,9 @@ class Attack(Value):
             return f"±{eps} noise"
         return f"{self.kind.title}{eps}"
 
-    def with_eps(self, eps: int) -> Self:
+    def with_eps(self, eps: float) -> Self:
         return self.changed(settings={**self.settings, "eps": eps})
+
+
+PGD = {eps: Attack.of("pgd", eps=eps) for eps in STRENGTHS}
+RANDOM_SIGNS = {eps: Attack.of("noise", eps=eps) for eps in STRENGTHS}

@@ -8,16 +8,16 @@ import torch
 import torchattacks
 from torch import Tensor, nn
 
-from les_core.attacks.adaptive import Guard, slip_past
+from les_core.attacks.adaptive import ScoreLimit, slip_past
 from les_core.attacks.catalogue import Attack
 from les_core.attacks.variants import GreyPGD, PortableCW
-from les_core.errors import LesError
+from les_core.base.errors import LesError
 
 Engine = Callable[[Tensor, Tensor], Tensor]
 
 
 def build_engine(
-    attack: Attack, model: nn.Module, classes: int, seed: int, guard: Guard | None
+    attack: Attack, model: nn.Module, classes: int, seed: int, limit: ScoreLimit | None
 ) -> Any:
     given = attack.settings
     eps = given.get("eps", 0) / 255
@@ -43,10 +43,10 @@ def build_engine(
         return images + eps * (2 * torch.randint_like(images, 2) - 1)
 
     def adaptive() -> Engine:
-        if guard is None:
+        if limit is None:
             raise LesError("The adaptive attack needs a finished detector. Choose another attack.")
         wanted: dict[str, Any] = {"eps": given["eps"], "confidence": given["confidence"]}
-        return partial(slip_past, model, guard, steps=steps, target=attack.target, **wanted)
+        return partial(slip_past, model, limit, steps=steps, target=attack.target, **wanted)
 
     builders: dict[str, Callable[[], Engine]] = {
         "fgsm": lambda: torchattacks.FGSM(model, eps),

@@ -10,14 +10,14 @@ import torchattacks
 from torch import Tensor
 
 from les_core.attacks import victim
-from les_core.attacks.adaptive import Guard
+from les_core.attacks.adaptive import ScoreLimit
 from les_core.attacks.catalogue import MINIMAL, Attack
 from les_core.attacks.engines import build_engine, expected_passes
+from les_core.base.device import as_unit
+from les_core.base.errors import LesError
+from les_core.base.progress import Progress, batches, silent
+from les_core.base.randomness import derived_seed, isolated
 from les_core.classifiers.classifier import Classifier
-from les_core.device import as_unit
-from les_core.errors import LesError
-from les_core.progress import Progress, batches, silent
-from les_core.randomness import derived_seed, isolated
 
 ONE_AT_A_TIME = {"deepfool", "onepixel"}
 GROWTH, GROWTH_ROUNDS = 1.3, 20
@@ -31,10 +31,11 @@ def run_attack(
     labels: np.ndarray,
     *,
     seed: int = 0,
-    guard: Guard | None = None,
+    limit: ScoreLimit | None = None,
     progress: Progress = silent,
 ) -> np.ndarray:
     """Attack uint8 N×3×H×W images. One that the attack gives up on comes back unchanged."""
+    attack = attack.within_limits()
     if images.dtype != np.uint8 or images.shape[1:] != (3, model.size, model.size):
         raise LesError(f"{model.name} takes uint8 images of 3×{model.size}×{model.size}.")
     if attack.target is not None and attack.target >= len(model.classes):
@@ -56,7 +57,7 @@ def run_attack(
         # torchattacks draws from the global generators, reseeds them, and needs gradients.
         with isolated(batch_seed), torch.enable_grad():
             attacked[batch] = _attack_batch(
-                attack, model, clean, truth, batch_seed, guard, on_pass
+                attack, model, clean, truth, batch_seed, limit, on_pass
             ).cpu()
     progress(task, total, total)
     return attacked
@@ -68,14 +69,14 @@ def _attack_batch(
     clean: Tensor,
     labels: Tensor,
     seed: int,
-    guard: Guard | None,
+    limit: ScoreLimit | None,
     on_pass: Callable[[], None],
 ) -> Tensor:
     def propose(view: victim.View, rows: Tensor | slice, goal: Tensor, aim: int | None) -> Tensor:
         """The change that the engine asks for, in levels of 255."""
         start = as_unit(clean[rows], model.device).contiguous()
         engine = build_engine(
-            attack, victim.Victim(model.network, view, on_pass), len(model.classes), seed, guard
+            attack, victim.Victim(model.network, view, on_pass), len(model.classes), seed, limit
         )
         if aim is not None and isinstance(engine, torchattacks.attack.Attack):
             with redirect_stdout(io.StringIO()):

@@ -3,6 +3,7 @@
 import logging
 import threading
 from collections.abc import Sequence
+from copy import deepcopy
 from difflib import get_close_matches
 from functools import cached_property
 from itertools import pairwise
@@ -16,6 +17,12 @@ from PIL import Image
 from torch import Tensor, nn
 from torch.nn.utils import fuse_conv_bn_eval
 
+from les_core.base.device import as_unit, best_device
+from les_core.base.errors import LesError
+from les_core.base.progress import Progress, batches, silent
+from les_core.base.storage import fingerprint, read_arrays
+from les_core.base.wording import printable, some
+from les_core.base.workspace import Workspace
 from les_core.classifiers.architectures import ARCHITECTURES
 from les_core.classifiers.library import (
     FITTED,
@@ -25,13 +32,8 @@ from les_core.classifiers.library import (
     find_classifier,
 )
 from les_core.data.classes import ClassFinder, imagenet_words, in_words
-from les_core.data.dataset import Part
+from les_core.data.dataset import ImageSet
 from les_core.data.decode import Fitted, fit
-from les_core.device import as_unit, best_device
-from les_core.errors import LesError
-from les_core.progress import Progress, batches, silent
-from les_core.storage import fingerprint, read_arrays
-from les_core.wording import printable, some
 
 PIXELS_PER_BATCH = 128 * 32 * 32
 REMEMBERED_SETS = 100
@@ -66,8 +68,10 @@ class Classifier:
         self.size = size
         self.crop = crop
         self.device = best_device()
-        _fold_batch_norms(network.eval())
-        self.network = _channels_last(network).requires_grad_(False).to(self.device)
+        # A copy, so that the caller's model stays as it was.
+        self.network = (
+            _channels_last(deepcopy(network).eval()).requires_grad_(False).to(self.device)
+        )
         self.batch_size = max(1, PIXELS_PER_BATCH // size**2)
         self._predictions: dict[str, np.ndarray] = {}
 
@@ -114,11 +118,11 @@ class Classifier:
             f"Try {', '.join(near)}, or a number from 0 to {len(self.classes) - 1}."
         )
 
-    def knows(self, part: Part) -> bool:
+    def knows(self, part: ImageSet) -> bool:
         """Whether the images' labels name classes of this classifier."""
         return part.labels is not None and not self.label_warning(part)
 
-    def label_warning(self, part: Part) -> str:
+    def label_warning(self, part: ImageSet) -> str:
         """Why the images' labels are not used, if they have labels and those are not."""
         unknown = [name for name in part.classes if len(self._find_class(name)) != 1]
         if not unknown:
@@ -128,7 +132,7 @@ class Classifier:
             "Its predictions on the clean images stand in."
         )
 
-    def labels_for(self, part: Part) -> np.ndarray:
+    def labels_for(self, part: ImageSet) -> np.ndarray:
         """True labels where they apply; otherwise the predictions on the clean images."""
         if self.knows(part):
             return np.array([self._find_class(name)[0] for name in part.classes])[part.labels]
@@ -153,10 +157,13 @@ def build_network(architecture: str, classes: int, progress: Progress = silent) 
 
 
 @torch.inference_mode(False)  # Weights made in that mode could never pass a gradient.
-def load_classifier(name_or_file: str | Path, progress: Progress = silent) -> Classifier:
+def load_classifier(
+    name_or_file: str | Path, progress: Progress = silent, workspace: Workspace | None = None
+) -> Classifier:
     """A bundled, pretrained or user's classifier, kept in memory after its first use."""
     name = str(name_or_file)
-    path = None if name in PRETRAINED else find_classifier(name)
+    workspace = workspace or Workspace.from_environment()
+    path = None if name in PRETRAINED else find_classifier(workspace, name)
     key = (path or name, path.stat().st_mtime_ns if path else 0)
     if key not in _loaded:
         if not path:
@@ -176,13 +183,15 @@ def _from_file(path: Path, progress: Progress) -> Classifier:
         network[-1].load_state_dict({name: torch.tensor(array) for name, array in arrays.items()})
     except RuntimeError as error:
         raise ClassifierHeader.damaged(path, "its weights do not fit its architecture") from error
-    return Classifier(path.stem, network, header.classes, header.size)
+    return Classifier(path.stem, _folded(network), header.classes, header.size)
 
 
 def _from_timm(name: str, progress: Progress) -> Classifier:
     normalise, body = _timm_network(PRETRAINED[name], progress)
     size, crop = PRETRAINED[name].size, body.pretrained_cfg["crop_pct"]
-    return Classifier(name, nn.Sequential(normalise, body), list(imagenet_words()), size, crop)
+    return Classifier(
+        name, _folded(nn.Sequential(normalise, body)), list(imagenet_words()), size, crop
+    )
 
 
 def _timm_network(pretrained: Pretrained, progress: Progress) -> tuple[Normalise, Any]:
@@ -199,11 +208,15 @@ def _channels_last(network: nn.Module) -> nn.Module:
     return network.to(memory_format=torch.channels_last)  # type: ignore[call-overload, no-any-return]
 
 
-def _fold_batch_norms(network: nn.Module) -> None:
-    """Attacks are mostly passes through a frozen model, and this spares each a third."""
-    for parent in list(network.modules()):
+def _folded(network: nn.Module) -> nn.Module:
+    """Attacks are mostly passes through a frozen model, and this spares each a third.
+
+    Only for our own models, in which a batch norm takes the convolution listed before it.
+    """
+    for parent in list(network.eval().modules()):
         for (conv_name, conv), (norm_name, norm) in pairwise(list(parent.named_children())):
             if isinstance(conv, nn.Conv2d) and isinstance(norm, nn.BatchNorm2d):
                 setattr(parent, conv_name, fuse_conv_bn_eval(conv, norm))
                 # timm's norm layers hold their activation.
                 setattr(parent, norm_name, getattr(norm, "act", nn.Identity()))
+    return network

@@ -6,11 +6,11 @@ from pathlib import Path
 
 from pydantic import Field
 
-from les_core.data.sources import data_label, native_size
-from les_core.errors import LesError
-from les_core.paths import home, numbered, shelf, typed_path
-from les_core.progress import Progress
-from les_core.storage import Header, files_stamp, read_arrays
+from les_core.base.errors import LesError
+from les_core.base.progress import Progress
+from les_core.base.storage import Header, files_stamp, read_arrays
+from les_core.base.workspace import Workspace, numbered, typed_path
+from les_core.data.sources import native_size, origin_of
 
 WEIGHTS = "model.safetensors"
 
@@ -46,7 +46,7 @@ class Pretrained:
 
     def fetch(self, progress: Progress) -> Path:
         """The weights' file. The hub is asked only if they are not here yet."""
-        from les_core import hub
+        from les_core.base import hub
 
         if cached := self.cached():
             return cached
@@ -96,39 +96,39 @@ ROLES_BY_SIZE = {
 }
 
 
-def default_roles(data: str, size: int | None = None) -> Roles:
+def default_roles(data: str | None, size: int | None = None) -> Roles:
     """The data set's own models, unless the images are to have another size than theirs."""
-    if data in ROLES and size in (None, native_size(data)):
+    if data and data in ROLES and size in (None, native_size(data)):
         return ROLES[data]
     return ROLES_BY_SIZE.get(size or 32, ROLES["cifar10"])
 
 
-def classifier_names() -> list[str]:
-    return list(dict.fromkeys([*PRETRAINED, *shelf("classifiers")]))
+def classifier_names(workspace: Workspace) -> list[str]:
+    return list(dict.fromkeys([*PRETRAINED, *workspace.files("classifiers")]))
 
 
-def find_classifier(name_or_file: str | Path) -> Path:
-    path = shelf("classifiers").get(str(name_or_file), typed_path(name_or_file))
+def find_classifier(workspace: Workspace, name_or_file: str | Path) -> Path:
+    path = workspace.files("classifiers").get(str(name_or_file), typed_path(name_or_file))
     if not path.is_file():
         raise LesError(
             f"There is no classifier {str(name_or_file)!r}. "
-            f"Give a file, or one of: {', '.join(classifier_names())}."
+            f"Give a file, or one of: {', '.join(classifier_names(workspace))}."
         )
     return path
 
 
-def free_classifier_path(data: str, architecture: str) -> Path:
+def free_classifier_path(workspace: Workspace, data: str, architecture: str) -> Path:
     """A place in the user's folder that replaces and shadows nothing."""
-    stem = re.sub(r"\W+", "-", f"my {data_label(data)} {architecture}")
-    name = next(name for name in numbered(stem) if name not in shelf("classifiers"))
-    return home() / "classifiers" / f"{name}.safetensors"
+    stem = re.sub(r"\W+", "-", f"my {origin_of(data)} {architecture}")
+    name = next(name for name in numbered(stem) if name not in workspace.files("classifiers"))
+    return workspace.home / "classifiers" / f"{name}.safetensors"
 
 
-def classifier_stamp(name: str) -> str:
-    return name if name in PRETRAINED else files_stamp([find_classifier(name)])
+def classifier_stamp(workspace: Workspace, name: str) -> str:
+    return name if name in PRETRAINED else files_stamp([find_classifier(workspace, name)])
 
 
-def input_size(name_or_file: str) -> int:
+def input_size(workspace: Workspace, name_or_file: str) -> int:
     if name_or_file in PRETRAINED:
         return PRETRAINED[name_or_file].size
-    return read_arrays(find_classifier(name_or_file), ClassifierHeader)[0].size
+    return read_arrays(find_classifier(workspace, name_or_file), ClassifierHeader)[0].size

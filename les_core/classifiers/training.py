@@ -7,14 +7,15 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from les_core.base.device import as_unit, best_device
+from les_core.base.errors import LesError
+from les_core.base.progress import Progress, batches, silent
+from les_core.base.randomness import isolated
+from les_core.base.storage import pack_arrays
+from les_core.base.workspace import Workspace
 from les_core.classifiers.classifier import Classifier, build_network
 from les_core.classifiers.library import FITTED, ClassifierHeader
-from les_core.data.sources import data_label, native_size, read_part
-from les_core.device import as_unit, best_device
-from les_core.errors import LesError
-from les_core.progress import Progress, batches, silent
-from les_core.randomness import isolated
-from les_core.storage import pack_arrays
+from les_core.data.sources import native_size, origin_of, read_split
 
 BATCH = 128
 PEAK_RATE = 0.2
@@ -23,12 +24,18 @@ MAX_SHIFT = 3
 
 
 def train_classifier(
-    data: str, architecture: str, *, epochs: int, seed: int = 0, progress: Progress = silent
+    workspace: Workspace,
+    data: str,
+    architecture: str,
+    *,
+    epochs: int,
+    seed: int = 0,
+    progress: Progress = silent,
 ) -> tuple[ClassifierHeader, bytes]:
     """Returns the description, with the test accuracy, and the content of the classifier's file."""
     size = native_size(data)
-    train = read_part(data, "train", size, progress=progress)
-    test = read_part(data, "test", size, progress=progress)
+    train = read_split(workspace, data, "train", size, progress=progress)
+    test = read_split(workspace, data, "test", size, progress=progress)
     if train.labels is None or test.labels is None:
         raise LesError(
             f"{data} has no labels{'' if train.labels is None else ' for its test images'}. "
@@ -52,7 +59,7 @@ def train_classifier(
     predictions = Classifier(architecture, network, train.classes, size).predict(test.images)
     header = ClassifierHeader(
         architecture=architecture,
-        data=data_label(data),
+        data=str(origin_of(data)),
         classes=train.classes,
         size=size,
         epochs=epochs,

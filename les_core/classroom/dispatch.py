@@ -7,9 +7,9 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
+from les_core.base.errors import LesError
 from les_core.classroom.queue import FairQueue, Ticket
-from les_core.errors import LesError
-from les_core.jobs.job import Job, Order, Status
+from les_core.jobs.job import Job, JobRequest, Status
 
 log = logging.getLogger(__name__)
 
@@ -20,20 +20,20 @@ class Dispatcher:
         self.tickets: dict[Path, Ticket] = {}
         self._lock = threading.Lock()
 
-    def submit(self, job: Job, order: Order, visitor: str) -> None:
+    def submit(self, job: Job, request: JobRequest, visitor: str) -> None:
         with self._lock:
             if job.folder in self.tickets:
                 raise LesError("This job is already waiting or running.")
             self.queue.check_room(visitor)
             # Without a worker this reads as interrupted, which is so if the server stops now.
             job.report(Status(state="running", task="Starting"))
-            self._enqueue(job, order, visitor, started=False)
+            self._enqueue(job, request, visitor, started=False)
 
     def adopt(self, root: Path) -> None:
         """Jobs that an earlier server left running take their places, and time limits, again."""
         with self._lock:
-            for job, order in Job.running_under(root).items():
-                self._enqueue(job, order, str(job.folder), started=True)
+            for job, request in Job.running_under(root).items():
+                self._enqueue(job, request, str(job.folder), started=True)
 
     def status(self, job: Job) -> Status:
         ticket = self.tickets.get(job.folder)
@@ -56,25 +56,25 @@ class Dispatcher:
                 if job.status().state == "interrupted":  # It was still waiting.
                     job.report(Status(state="cancelled"))
 
-    def _enqueue(self, job: Job, order: Order, visitor: str, *, started: bool) -> None:
+    def _enqueue(self, job: Job, request: JobRequest, visitor: str, *, started: bool) -> None:
         self.tickets[job.folder] = ticket = self.queue.join(visitor)
-        arguments = (job, order, ticket, started)
+        arguments = (job, request, ticket, started)
         threading.Thread(target=self._serve, args=arguments, daemon=True).start()
 
-    def _serve(self, job: Job, order: Order, ticket: Ticket, started: bool) -> None:
+    def _serve(self, job: Job, request: JobRequest, ticket: Ticket, started: bool) -> None:
         try:
             with self.queue.turn(ticket):
                 with self._lock:
                     if self.tickets.get(job.folder) is not ticket:
                         return
                     if not started:
-                        job.start(order)
-                deadline = time.monotonic() + (order.seconds or math.inf)
+                        job.start(request)
+                deadline = time.monotonic() + (request.seconds or math.inf)
                 while job.status().state == "running":
                     if time.monotonic() > deadline:
                         job.cancel()
                         raise LesError(
-                            f"In class, a job stops after {order.seconds:g} s. What it "
+                            f"In class, a job stops after {request.seconds:g} s. What it "
                             "finished is kept: resume it, or ask for less."
                         )
                     time.sleep(0.3)

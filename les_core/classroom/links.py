@@ -1,24 +1,28 @@
 """Detectors in a class's links. Everyone has a `my fast`, so a link says whose it means."""
 
+from les_core.base.workspace import Workspace
 from les_core.classroom.room import published_name
-from les_core.detector.library import own_detector_names
-from les_core.paths import home, owner_home
+from les_core.detectors.library import own_detector_names
 
 TEACHER = "teacher"
 
 
-def link_text(detector: str) -> str:
-    return f"{detector}@{_visitor_mark()}" if detector in own_detector_names() else detector
+def link_text(workspace: Workspace, detector: str) -> str:
+    return (
+        f"{detector}@{_visitor_mark(workspace)}"
+        if detector in own_detector_names(workspace)
+        else detector
+    )
 
 
-def linked_detector(text: str) -> str:
+def linked_detector(workspace: Workspace, text: str) -> str:
     """Its name for this visitor. Another student's detector keeps a name that no menu has."""
     name, _, owner = text.rpartition("@")
-    if owner == _visitor_mark():
+    if owner == _visitor_mark(workspace):
         return name
     return published_name(name) if owner == TEACHER else text
 
 
-def _visitor_mark() -> str:
+def _visitor_mark(workspace: Workspace) -> str:
     # A student's folder is named by a hash, which does not give the cookie away.
-    return TEACHER if home() == owner_home() else home().name[:8]
+    return TEACHER if workspace.home == workspace.owner_home else workspace.home.name[:8]

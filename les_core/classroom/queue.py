@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
-from les_core.errors import LesError
+from les_core.base.errors import LesError
 
 POLL_SECONDS = 0.5
 # Two, since a page that is redrawn asks again a moment before its old request is dropped.

@@ -4,18 +4,18 @@ import hashlib
 import secrets
 import shutil
 import socket
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal
 
 import psutil
 
-from les_core.detector.library import PUBLISHED_PREFIX, find_detector
-from les_core.detector.recipe import Recipe
-from les_core.errors import LesError
+from les_core.base.errors import LesError
+from les_core.base.storage import write_atomically
+from les_core.base.workspace import Workspace
+from les_core.detectors.les.recipe import Recipe
+from les_core.detectors.library import PUBLISHED_PREFIX, find_detector
 from les_core.evaluation.results import SUITES, evaluation_path
-from les_core.paths import owner_home, published
-from les_core.storage import write_atomically
 
 Role = Literal["student", "teacher"]
 
@@ -26,6 +26,7 @@ MIN_FREE_BYTES = 200_000_000
 JOB_SECONDS = 120
 ATTACK_SECONDS = 30
 RECIPE_LIMITS = {"stages": 6, "channels a layer": 64, "training pairs": 8000, "pairs a batch": 200}
+CODES_VARIABLE = "LES_CLASS_CODES"  # how `les app --classroom` hands them to the app
 # No 0, O, 1, I or L, which are misread from a projector.
 ALPHABET = "23456789ABCDEFGHJKMNPQRSTUVWXYZ"
 
@@ -36,6 +37,7 @@ def _code(length: int) -> str:
 
 @dataclass
 class Room:
+    owner: Workspace
     join_code: str = field(default_factory=lambda: _code(8))
     teacher_code: str = field(default_factory=lambda: _code(12))
     roles: dict[str, Role] = field(default_factory=dict)  # by each browser's secret token
@@ -51,15 +53,12 @@ class Room:
         else:
             self.roles[token] = "student"
 
-    def home(self, token: str) -> Path:
+    def workspace(self, token: str) -> Workspace:
         """The teacher works in the laptop's own data folder."""
         if self.roles[token] == "teacher":
-            return owner_home()
-        return students_folder() / hashlib.sha256(token.encode()).hexdigest()[:20]
-
-
-current: Room | None = None
-"""Set by `les app --classroom`, in the server's process only."""
+            return self.owner
+        name = hashlib.sha256(token.encode()).hexdigest()[:20]
+        return replace(self.owner, home=students_folder(self.owner) / name)
 
 
 def addresses(host: str, port: int) -> list[str]:
@@ -74,8 +73,8 @@ def addresses(host: str, port: int) -> list[str]:
     return [f"http://{each}:{port}" for each in hosts]
 
 
-def students_folder() -> Path:
-    return owner_home() / "classroom" / "students"
+def students_folder(workspace: Workspace) -> Path:
+    return workspace.owner_home / "classroom" / "students"
 
 
 def check_recipe(recipe: Recipe) -> None:
@@ -85,13 +84,14 @@ def check_recipe(recipe: Recipe) -> None:
             raise LesError(f"In class, a detector takes at most {limit:,} {what}.")
 
 
-def check_space(home: Path, *, adding_detector: bool) -> None:
+def check_space(workspace: Workspace, *, adding_detector: bool) -> None:
+    home, students = workspace.home, students_folder(workspace)
     own = {path.stem for pattern in ("runs/*", "detectors/*") for path in home.glob(pattern)}
     if adding_detector and len(own) >= MAX_OWN_DETECTORS:
         raise LesError(f"You can keep {MAX_OWN_DETECTORS} detectors. Delete one on the Train page.")
-    students_folder().mkdir(parents=True, exist_ok=True)
-    used = sum(_size(path) for path in students_folder().rglob("*"))
-    if used > MAX_DISK_BYTES or shutil.disk_usage(students_folder()).free < MIN_FREE_BYTES:
+    students.mkdir(parents=True, exist_ok=True)
+    used = sum(_size(path) for path in students.rglob("*"))
+    if used > MAX_DISK_BYTES or shutil.disk_usage(students).free < MIN_FREE_BYTES:
         raise LesError("The class has used up its disk space. Tell your teacher.")
 
 
@@ -106,24 +106,24 @@ def published_name(name: str) -> str:
     return PUBLISHED_PREFIX + name
 
 
-def published_names() -> list[str]:
-    return sorted(path.stem for path in (published() / "detectors").glob("*.safetensors"))
+def published_names(workspace: Workspace) -> list[str]:
+    return sorted(path.stem for path in workspace.published.glob("detectors/*.safetensors"))
 
 
-def publish(name: str) -> None:
+def publish(workspace: Workspace, name: str) -> None:
     """Copy one of the teacher's detectors, with its evaluations, to where everyone sees it."""
-    public = published_name(name)
+    own, public = find_detector(workspace, name), _published_path(workspace, published_name(name))
     for suite in SUITES:
-        if (source := evaluation_path(name, suite)).exists():
-            write_atomically(evaluation_path(public, suite, published()), source.read_bytes())
-    write_atomically(_published_path(public), find_detector(name).read_bytes())
+        if (source := evaluation_path(own, suite)).exists():
+            write_atomically(evaluation_path(public, suite), source.read_bytes())
+    write_atomically(public, own.read_bytes())
 
 
-def withdraw(public: str) -> None:
-    _published_path(public).unlink(missing_ok=True)
-    for suite in SUITES:
-        evaluation_path(public, suite, published()).unlink(missing_ok=True)
+def withdraw(workspace: Workspace, public: str) -> None:
+    path = _published_path(workspace, public)
+    for file in (path, *(evaluation_path(path, suite) for suite in SUITES)):
+        file.unlink(missing_ok=True)
 
 
-def _published_path(public: str) -> Path:
-    return published() / "detectors" / f"{public}.safetensors"
+def _published_path(workspace: Workspace, public: str) -> Path:
+    return workspace.published / "detectors" / f"{public}.safetensors"

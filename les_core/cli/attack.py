@@ -45,7 +45,7 @@ def attack(
 
     chosen = Attack.of(name, **attack_settings(settings, eps))
 
-    from les_core.attacks.files import attack_each
+    from les_core.workflows.attack_files import attack_each
 
     with progress_bars() as progress:
         reports = attack_each(

@@ -13,12 +13,13 @@ from typing import TYPE_CHECKING, Annotated, Any, TextIO
 import typer
 from typer.core import TyperCommand
 
-from les_core.errors import LesError
-from les_core.progress import Progress, silent
-from les_core.wording import printable
+from les_core.base.errors import LesError
+from les_core.base.progress import Progress, silent
+from les_core.base.wording import printable
 
 if TYPE_CHECKING:
-    from les_core.detector.detector import Detector
+    from les_core.base.workspace import Workspace
+    from les_core.detectors.detector import Detector
 
 Paths = Annotated[list[Path], typer.Argument(help="Image files or folders.", readable=False)]
 Data = Annotated[
@@ -56,11 +57,21 @@ def warn_at_chance(detector: "Detector") -> None:
         note(f"Warning: {detector.warning}")
 
 
-def classifier_files(*names: str | None) -> list[Path]:
-    """Those among a command's inputs."""
-    from les_core.classifiers.library import PRETRAINED, find_classifier
+def workspace() -> "Workspace":
+    """A command always works in the folders that the environment names."""
+    from les_core.base.workspace import Workspace
 
-    return [find_classifier(name) for name in names if name and name not in PRETRAINED]
+    return Workspace.from_environment()
+
+
+def check_out(out: Path, suffixes: list[str], force: bool, *inputs: str | Path | None) -> None:
+    """Inputs are as they were typed: paths, or the names of detectors and classifiers."""
+    from les_core.base.storage import check_output
+    from les_core.base.workspace import typed_path
+
+    named = [workspace().files("detectors"), workspace().files("classifiers")]
+    files = [kind.get(str(each), typed_path(each)) for each in inputs if each for kind in named]
+    check_output(out, suffixes, files, force=force)
 
 
 def _write(line: str, stream: TextIO) -> None:

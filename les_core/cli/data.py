@@ -1,13 +1,14 @@
 """les download, les prefetch"""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Annotated
 
 import typer
 
-from les_core.cli.console import note, progress_bars, say
-from les_core.errors import LesError
-from les_core.progress import Progress
+from les_core.base.errors import LesError
+from les_core.base.progress import Progress
+from les_core.cli.console import note, progress_bars, say, workspace
 
 
 def download(
@@ -18,8 +19,8 @@ def download(
 
     entry = find_public_set(name)
     with progress_bars() as progress:
-        entry.download(progress)
-    say(f"{name} is in {entry.folder}")
+        entry.download(workspace(), progress)
+    say(f"{name} is in {workspace().datasets / name}")
 
 
 def prefetch(
@@ -37,7 +38,7 @@ def prefetch(
     fetchers: dict[str, Callable[[Progress], object]] = {
         model.title: model.fetch for model in PRETRAINED.values()
     }
-    fetchers |= {name: find_public_set(name).download for name in names}
+    fetchers |= {name: partial(find_public_set(name).download, workspace()) for name in names}
     status = 0
     for name, fetch in fetchers.items():
         try:

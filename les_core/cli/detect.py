@@ -6,19 +6,21 @@ from typing import Annotated, Any
 
 import typer
 
+from les_core.base.errors import LesError
+from les_core.base.progress import silent
 from les_core.cli.console import (
     AsJson,
     DetectorName,
     Force,
     K,
     Paths,
+    check_out,
     print_reports,
     progress_bars,
     say,
     warn_at_chance,
+    workspace,
 )
-from les_core.errors import LesError
-from les_core.progress import silent
 
 
 def detect(
@@ -34,9 +36,9 @@ def detect(
     as_json: AsJson = False,
 ) -> None:
     """Score images as they are. The exit status is 1 if a file got no verdict."""
-    from les_core.detector.library import load_detector
-    from les_core.detector.screening import detect_each, recalibrate
-    from les_core.evaluation.metrics import check_k
+    from les_core.detectors.calibration import check_k
+    from les_core.detectors.library import load_detector
+    from les_core.workflows.screening import detect_each, recalibrate
 
     check_k(k)
     chosen = load_detector(detector)
@@ -66,19 +68,18 @@ def calibrate(
     force: Force = False,
 ) -> None:
     """Save a detector with a threshold from your own clean images."""
-    from les_core.detector.library import check_new_name, find_detector, load_detector, saved_path
-    from les_core.detector.screening import recalibrate
-    from les_core.evaluation.metrics import check_k
+    from les_core.detectors.calibration import check_k
+    from les_core.detectors.library import check_new_name, load_detector, saved_path
     from les_core.evaluation.uncertainty import describe_uncertainty
-    from les_core.storage import check_output
+    from les_core.workflows.screening import recalibrate
 
     check_k(k)
     if name and not out:
-        check_new_name(name)
-        out = saved_path(name)
+        check_new_name(workspace(), name)
+        out = saved_path(workspace(), name)
     elif name or not out:
         raise LesError("Give either --out FILE or --name NAME.")
-    check_output(out, [".safetensors"], [find_detector(detector), folder], force=force)
+    check_out(out, [".safetensors"], force, detector, folder)
     with progress_bars() as progress:
         result = recalibrate(load_detector(detector), folder, progress)
     result.save(out)

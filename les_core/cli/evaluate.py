@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from les_core.base.errors import LesError
 from les_core.cli.console import (
     AsJson,
     DetectorName,
@@ -12,13 +13,13 @@ from les_core.cli.console import (
     K,
     Seed,
     attack_settings,
-    classifier_files,
+    check_out,
     note,
     numbers,
     progress_bars,
     warn_at_chance,
+    workspace,
 )
-from les_core.errors import LesError
 
 SHOWN = {
     "roc_auc": "ROC-AUC",
@@ -59,51 +60,48 @@ def evaluate(
 ) -> None:
     """Attack test images, white and black box, and measure a detector on them."""
     from les_core.attacks.catalogue import Attack
-    from les_core.cache import cache_folder, trim_cache
-    from les_core.data.sources import DATA_NAMES, data_label, native_size, read_part
-    from les_core.detector.library import find_detector, load_detector
-    from les_core.evaluation.evaluate import Bench
-    from les_core.evaluation.metrics import check_k
+    from les_core.base.cache import trim_cache
+    from les_core.base.storage import write_atomically
+    from les_core.base.tables import to_csv
+    from les_core.data.sources import DATA_NAMES, native_size, read_split
+    from les_core.detectors.calibration import check_k
+    from les_core.detectors.library import load_detector
     from les_core.evaluation.suites import CONDITIONS, conditions_for
     from les_core.evaluation.uncertainty import describe_false_alarms
-    from les_core.storage import check_output, write_atomically
-    from les_core.tables import to_csv
+    from les_core.workflows.evaluation import Bench
 
     check_k(k)
     if attack and stress:
         raise LesError("Give either --attack or --stress.")
     if out:
-        inputs = [
-            find_detector(detector),
-            Path(data or "."),
-            *classifier_files(attacker, classifier),
-        ]
-        check_output(out, [".csv", ".json", ".safetensors"], inputs, force=force)
+        check_out(
+            out, [".csv", ".json", ".safetensors"], force, detector, data, attacker, classifier
+        )
     attacks = [
         Attack.of(name, **attack_settings(None, numbers(eps, "--attack NAME:")[0] if eps else None))
         for name, _, eps in (text.partition(":") for text in attack or ())
     ]
     conditions = conditions_for(attacks) or CONDITIONS["stress" if stress else "standard"]
     loaded = load_detector(detector)
-    if not data and loaded.header.calibrated_on not in DATA_NAMES:
-        raise LesError(f"{loaded.name} was calibrated on a folder. Give --data FOLDER.")
-    data = data or loaded.header.calibrated_on
+    if not (data := data or loaded.by_size.origin.data_name):
+        raise LesError(f"{loaded.name} was calibrated on {loaded.by_size.origin}. Give --data.")
     if loaded.recipe.any_picture and data in DATA_NAMES:
         loaded = loaded.at_size(native_size(data))
     with progress_bars() as progress:
         bench = Bench.load(
+            workspace(),
             data,
             loaded.size,
             images,
             attacker=attacker,
             classifier=classifier,
             seed=seed,
-            cache=cache_folder() if data in DATA_NAMES else None,
+            cache=workspace().cache if data in DATA_NAMES else None,
             progress=progress,
         )
         if recalibrate:
-            clean = read_part(data, "calibration", loaded.size, progress=progress)
-            loaded = loaded.recalibrated(clean.images, data_label(data))
+            clean = read_split(workspace(), data, "calibration", loaded.size, progress=progress)
+            loaded = loaded.recalibrated(clean.images, bench.origin)
         evaluation = bench.evaluate(loaded, conditions, progress)
     table = evaluation.summary(k)
     rows = table.to_json(orient="records", indent=2)
@@ -119,7 +117,7 @@ def evaluate(
         shown = table[["attack", "box", *(key for key in SHOWN if key in table)]]
         print(shown.rename(columns=SHOWN).to_string(index=False, float_format="{:.3f}".format))
         print(describe_false_alarms(evaluation, loaded, k))
-    if loaded.header.calibrated_on == f"all of {data_label(data)}":
+    if loaded.by_size.origin == bench.origin.changed(whole=True):
         note("Warning: these test images helped to set the threshold. Add --recalibrate.")
-    trim_cache()
+    trim_cache(workspace().cache)
     warn_at_chance(loaded)

@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
-from les_core.cli.console import DetectorName, Force, K, say, warn_at_chance
-from les_core.errors import LesError
+from les_core.base.errors import LesError
+from les_core.cli.console import DetectorName, Force, K, check_out, say, warn_at_chance
 
 
 def export(
@@ -16,18 +16,18 @@ def export(
     force: Force = False,
 ) -> None:
     """Write a detector as ONNX, checked against onnxruntime."""
-    from les_core.detector.library import find_detector, load_detector
-    from les_core.storage import check_output, write_atomically
+    from les_core.base.storage import write_atomically
+    from les_core.detectors.library import load_detector
 
-    check_output(out, [".onnx"], [find_detector(detector)], force=force)
+    check_out(out, [".onnx"], force, detector)
     try:
-        from les_core.detector.export import to_onnx
+        from les_core.detectors.les.export import to_onnx
     except ImportError as error:
         raise LesError('Export needs ONNX. In the project folder: pip install ".[onnx]"') from error
     loaded = load_detector(detector)
     write_atomically(out, to_onnx(loaded, k))
     say(
         f"Saved {out}: float images of N×3×H×W in; energy and adversarial out. Its threshold "
-        f"holds for {loaded.calibrated_sizes}."
+        f"holds for {loaded.by_size.sizes_in_words}."
     )
     warn_at_chance(loaded)

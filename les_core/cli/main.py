@@ -6,9 +6,9 @@ import sys
 
 import typer
 
+from les_core.base.errors import LesError
 from les_core.cli import attack, data, detect, evaluate, export, serve, study, train
 from les_core.cli.console import LogAsNotes, PlainCommand, note
-from les_core.errors import LesError
 
 app = typer.Typer(
     help="LES Lab: train, probe and break a tiny detector of adversarial images.",

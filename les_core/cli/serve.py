@@ -6,8 +6,8 @@ from typing import Annotated
 
 import typer
 
-from les_core.cli.console import note
-from les_core.errors import LesError
+from les_core.base.errors import LesError
+from les_core.cli.console import note, workspace
 
 DEFAULT_PORT = 8501
 
@@ -30,7 +30,7 @@ def app(
     from streamlit import net_util
     from streamlit.web import cli
 
-    from les_core.paths import ROOT
+    from les_core.base.workspace import ROOT
 
     # Streamlit reads every other setting from .streamlit/config.toml beside app.py.
     settings = {"server.port": port, "server.address": host, "server.headless": not browser}
@@ -57,11 +57,12 @@ def _open_classroom(host: str, port: int) -> None:
 
     from les_core.classroom import room
 
-    room.current = room.Room()
+    codes = room.Room(workspace())
+    os.environ[room.CODES_VARIABLE] = f"{codes.join_code} {codes.teacher_code}"
     for address in room.addresses(host, port):
         print(f"Students open: {address}")
-    print(f"Join code:     {room.current.join_code}")
-    print(f"Teacher code:  {room.current.teacher_code}  (keep it to yourself)", flush=True)
+    print(f"Join code:     {codes.join_code}")
+    print(f"Teacher code:  {codes.teacher_code}  (keep it to yourself)", flush=True)
 
 
 def _load_models() -> None:

@@ -5,20 +5,21 @@ from typing import Annotated, Any
 
 import typer
 
+from les_core.base.errors import LesError
 from les_core.cli.console import (
     Data,
     Force,
     Seed,
     Settings,
     attack_settings,
-    classifier_files,
+    check_out,
     note,
     numbers,
     progress_bars,
     say,
     warn_at_chance,
+    workspace,
 )
-from les_core.errors import LesError
 
 
 def _per_stage(what: str) -> Any:
@@ -55,11 +56,10 @@ def train(
     from les_core.attacks.catalogue import Attack
     from les_core.classifiers.library import default_roles, input_size
     from les_core.data.sources import check_data
-    from les_core.detector.presets import preset
-    from les_core.storage import check_output
+    from les_core.detectors.les.presets import preset
 
-    check_output(out, [".safetensors"], [Path(data), *classifier_files(substitute)], force=force)
-    check_data(data)
+    check_out(out, [".safetensors"], force, data, substitute)
+    check_data(workspace(), data)
     columns = {"width": widths, "target": targets, "steps": steps, "rate": rates, "stride": strides}
     usual = preset(recipe).attack
     controls: dict[str, Any] = ({} if attack else usual.settings) | attack_settings(settings)
@@ -82,11 +82,11 @@ def train(
     if eps and not chosen.attack.kind.has_eps:
         raise LesError(f"{chosen.attack.kind.title} has no ε. Use --set for its controls.")
 
-    from les_core.detector.pipeline import estimate_seconds, train_detector
+    from les_core.workflows.training import estimate_seconds, train_detector
 
     substitute = substitute or default_roles(data, chosen.size).substitute
     if chosen.is_long:
-        seconds = estimate_seconds(chosen, input_size(substitute))
+        seconds = estimate_seconds(chosen, input_size(workspace(), substitute))
         note(f"The stages will take about {seconds:,.0f} s on this machine.")
     with progress_bars() as progress:
         detector = train_detector(data, chosen, substitute=substitute, progress=progress)
@@ -117,15 +117,15 @@ def train_classifier(
     force: Force = False,
 ) -> None:
     """Train a classifier with SGD, to attack through or to protect."""
+    from les_core.base.storage import write_atomically
     from les_core.classifiers import training
     from les_core.classifiers.library import free_classifier_path
-    from les_core.storage import check_output, write_atomically
 
-    out = out or free_classifier_path(data, arch)
-    check_output(out, [".safetensors"], [Path(data)], force=force)
+    out = out or free_classifier_path(workspace(), data, arch)
+    check_out(out, [".safetensors"], force, data)
     with progress_bars() as progress:
         header, content = training.train_classifier(
-            data, arch, epochs=epochs, seed=seed, progress=progress
+            workspace(), data, arch, epochs=epochs, seed=seed, progress=progress
         )
     write_atomically(out, content)
     say(f"Saved {out}: {header.accuracy:.1%} accurate on {header.test_images:,} test images.")

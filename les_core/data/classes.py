@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from functools import cache
 
-from les_core.paths import ASSETS
+from les_core.base.workspace import ASSETS
 
 
 @cache

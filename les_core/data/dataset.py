@@ -6,11 +6,11 @@ from typing import Literal
 
 import numpy as np
 
-PartName = Literal["train", "calibration", "test"]
+Split = Literal["train", "calibration", "test"]
 
 
 @dataclass(frozen=True)
-class Part:
+class ImageSet:
     images: np.ndarray  # uint8, N×3×size×size
     labels: np.ndarray | None = None  # indices into classes
     classes: tuple[str, ...] = ()
@@ -19,9 +19,9 @@ class Part:
     def __len__(self) -> int:
         return len(self.images)
 
-    def __getitem__(self, rows: slice | np.ndarray) -> "Part":
+    def __getitem__(self, rows: slice | np.ndarray) -> "ImageSet":
         labels = None if self.labels is None else self.labels[rows]
-        return Part(self.images[rows], labels, self.classes, self.note)
+        return ImageSet(self.images[rows], labels, self.classes, self.note)
 
 
 def shuffled(count: int) -> np.ndarray:

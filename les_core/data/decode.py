@@ -12,7 +12,7 @@ import numpy as np
 from PIL import ExifTags, Image, ImageCms, ImageOps, UnidentifiedImageError
 from pillow_heif import register_heif_opener
 
-from les_core.errors import LesError
+from les_core.base.errors import LesError
 
 MAX_BYTES = 50_000_000
 MAX_PIXELS = 120_000_000

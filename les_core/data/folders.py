@@ -9,14 +9,14 @@ from pathlib import Path
 
 import numpy as np
 
-from les_core.data.dataset import Part, PartName
+from les_core.base.errors import LesError
+from les_core.base.progress import Progress, silent
+from les_core.base.storage import files_stamp
+from les_core.base.wording import counted, printable, some
+from les_core.data.dataset import ImageSet, Split
 from les_core.data.decode import UnreadableImage, fit
 from les_core.data.layout import find_layout
 from les_core.data.pictures import is_hidden, is_meant_as_image, read_pictures
-from les_core.errors import LesError
-from les_core.progress import Progress, silent
-from les_core.storage import files_stamp
-from les_core.wording import counted, printable, some
 
 MIN_IMAGES = 50
 MIN_PART_IMAGES = 10
@@ -24,7 +24,7 @@ MAX_STACK_BYTES = 2_000_000_000
 
 log = logging.getLogger(__name__)
 # A folder's parts are asked for one after another; large photos should be decoded once.
-_last_read: dict[tuple[Path, int, str], dict[PartName, Part]] = {}
+_last_read: dict[tuple[Path, int, str], dict[Split, ImageSet]] = {}
 
 
 def image_files(paths: Iterable[Path]) -> Iterator[Path]:
@@ -86,7 +86,7 @@ def read_files(
     return [name for name, _ in kept], images
 
 
-def read_folder(folder: Path, size: int, progress: Progress = silent) -> dict[PartName, Part]:
+def read_folder(folder: Path, size: int, progress: Progress = silent) -> dict[Split, ImageSet]:
     """The three parts of a folder, an array or an archive."""
     key = (folder, size, folder_stamp(folder))
     parts = _last_read.get(key) or _read_parts(folder, size, progress)
@@ -95,7 +95,7 @@ def read_folder(folder: Path, size: int, progress: Progress = silent) -> dict[Pa
     return parts
 
 
-def _read_parts(folder: Path, size: int, progress: Progress) -> dict[PartName, Part]:
+def _read_parts(folder: Path, size: int, progress: Progress) -> dict[Split, ImageSet]:
     first = None if folder.is_dir() else next(read_pictures(folder))
     if isinstance(first, UnreadableImage) and first.name == str(folder):
         raise first
@@ -116,9 +116,9 @@ def _read_parts(folder: Path, size: int, progress: Progress) -> dict[PartName, P
             )
         if rows[0] in layout.labels:
             labels = np.array([layout.labels[row] for row in rows], np.int64)
-            parts[part] = Part(images[rows], labels, layout.classes, layout.description)
+            parts[part] = ImageSet(images[rows], labels, layout.classes, layout.description)
         else:
-            parts[part] = Part(images[rows], note=layout.description)
+            parts[part] = ImageSet(images[rows], note=layout.description)
     return parts
 
 

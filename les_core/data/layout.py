@@ -8,15 +8,15 @@ from pathlib import PurePath
 
 import numpy as np
 
+from les_core.base.wording import counted, some
 from les_core.data.classes import plain_spelling
-from les_core.data.dataset import PartName
+from les_core.data.dataset import Split
 from les_core.data.pictures import is_collection
-from les_core.wording import counted, some
 
 Place = tuple[str, ...]  # the subfolders above an image
 
 # Shares of a folder, from and to. Calibration gets much: a small sample makes a noisy threshold.
-SHARES: dict[PartName, tuple[float, float]] = {
+SHARES: dict[Split, tuple[float, float]] = {
     "train": (0, 0.4),
     "calibration": (0.4, 0.8),
     "test": (0.8, 1),
@@ -32,7 +32,7 @@ MAX_STRAY_SHARE = 0.1
 
 @dataclass(frozen=True)
 class FolderLayout:
-    rows: dict[PartName, list[int]]
+    rows: dict[Split, list[int]]
     labels: dict[int, int]  # by row; a part has labels for all of its rows or for none
     classes: tuple[str, ...]
     description: str
@@ -91,7 +91,7 @@ def _filed_by_class(rows: list[int], places: Sequence[Place]) -> list[int]:
     return filed if several and len(rows) - len(filed) <= MAX_STRAY_SHARE * len(rows) else []
 
 
-def _parts(groups: dict[str, list[int]]) -> dict[PartName, list[int]]:
+def _parts(groups: dict[str, list[int]]) -> dict[Split, list[int]]:
     """The last split is for testing. With only one before it, its halves do the rest."""
     *earlier, last = groups.values()
     if not earlier:

@@ -13,6 +13,7 @@ from typing import IO, Any
 import numpy as np
 from PIL import ExifTags, Image
 
+from les_core.base.errors import LesError
 from les_core.data import arrays
 from les_core.data.arrays import Layout, StoredArray, check_range
 from les_core.data.decode import (
@@ -24,7 +25,6 @@ from les_core.data.decode import (
     plain_causes,
     upright_rgb,
 )
-from les_core.errors import LesError
 
 MAX_IMAGES = 100_000
 MAX_UNPACKED_BYTES = 4_000_000_000

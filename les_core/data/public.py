@@ -9,15 +9,15 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from les_core.base.errors import LesError
+from les_core.base.progress import Progress, batches, silent
+from les_core.base.workspace import Workspace
 from les_core.data.classes import tiny_imagenet_ids
-from les_core.data.dataset import Part, PartName, shuffled
+from les_core.data.dataset import ImageSet, Split, shuffled
 from les_core.data.decode import decode, fit
-from les_core.errors import LesError
-from les_core.paths import data_dir
-from les_core.progress import Progress, batches, silent
 
 if TYPE_CHECKING:
-    from les_core.hub import Download
+    from les_core.base.hub import Download
 
 CALIBRATION_IMAGES = 2000
 # How the hub spells a CIFAR-100 class.
@@ -34,32 +34,29 @@ class PublicSet:
     test_split: str
     size: int
 
-    @property
-    def folder(self) -> Path:
-        return data_dir() / self.name
+    def files(self, workspace: Workspace, split: str) -> list[Path]:
+        return sorted((workspace.datasets / self.name).rglob(f"{split}-*.parquet"))
 
-    def files(self, split: str) -> list[Path]:
-        return sorted(self.folder.rglob(f"{split}-*.parquet"))
+    def at_hand(self, workspace: Workspace) -> bool:
+        return bool(self.files(workspace, "train") and self.files(workspace, self.test_split))
 
-    @property
-    def at_hand(self) -> bool:
-        return bool(self.files("train") and self.files(self.test_split))
-
-    def check_at_hand(self) -> None:
-        if not self.at_hand:
+    def check_at_hand(self, workspace: Workspace) -> None:
+        if not self.at_hand(workspace):
             raise LesError(
-                f"{self.name} is not in {data_dir()}. Run `les download {self.name}`, "
+                f"{self.name} is not in {workspace.datasets}. Run `les download {self.name}`, "
                 f"or set LES_DATA_DIR to a folder that holds {self.name}/."
             )
 
-    def read(self, part: PartName, size: int, limit: int | None, progress: Progress) -> Part:
+    def read(
+        self, workspace: Workspace, part: Split, size: int, limit: int | None, progress: Progress
+    ) -> ImageSet:
         """Calibration images are held out of the published training split."""
         import pyarrow as pa
         import pyarrow.parquet as pq
 
-        self.check_at_hand()
+        self.check_at_hand(workspace)
         try:
-            files = self.files(self.test_split if part == "test" else "train")
+            files = self.files(workspace, self.test_split if part == "test" else "train")
             table = pa.concat_tables(pq.read_table(file) for file in files)
             classes = self._classes(table.schema)
             order = shuffled(len(table))
@@ -71,7 +68,7 @@ class PublicSet:
                 raise KeyError(self.label_column)
         except (pa.ArrowException, OSError, KeyError, TypeError, json.JSONDecodeError) as error:
             raise LesError(
-                f"The files in {self.folder} are damaged. "
+                f"The files in {workspace.datasets / self.name} are damaged. "
                 f"Remove that folder and run `les download {self.name}`."
             ) from error
         images = np.empty((len(cells), 3, size, size), np.uint8)
@@ -79,35 +76,37 @@ class PublicSet:
             images[batch] = [
                 fit(decode(cell["bytes"], self.name), size).pixels for cell in cells[batch]
             ]
-        return Part(images, labels.to_numpy().astype(np.int64), classes)
+        return ImageSet(images, labels.to_numpy().astype(np.int64), classes)
 
-    def download(self, progress: Progress = silent) -> None:
+    def download(self, workspace: Workspace, progress: Progress = silent) -> None:
         """Files reach the data folder only once all have arrived."""
-        from les_core import hub
+        from les_core.base import hub
 
-        if self.at_hand:
+        if self.at_hand(workspace):
             return
-        way_out = f"put its Parquet files in {self.folder}"
+        way_out = f"put its Parquet files in {workspace.datasets / self.name}"
         download = hub.Download(self.repo, "dataset", self.name, way_out, progress)
-        with download.alone(data_dir()):
-            if not self.at_hand:
-                self._fetch(download)
+        with download.alone(workspace.datasets):
+            if not self.at_hand(workspace):
+                self._fetch(workspace, download)
 
-    def _fetch(self, download: "Download") -> None:
+    def _fetch(self, workspace: Workspace, download: "Download") -> None:
         names = [name for name in download.listing(self.repo_folder) if name.endswith(".parquet")]
         prefix = f".{self.name}.download-"
-        for cancelled in data_dir().glob(f"{prefix}*"):
+        for cancelled in workspace.datasets.glob(f"{prefix}*"):
             shutil.rmtree(cancelled, ignore_errors=True)
-        with TemporaryDirectory(prefix=prefix, dir=data_dir(), ignore_cleanup_errors=True) as draft:
+        with TemporaryDirectory(
+            prefix=prefix, dir=workspace.datasets, ignore_cleanup_errors=True
+        ) as draft:
             files = [
                 download.fetch(name, Path(draft), f", file {number} of {len(names)}")
                 for number, name in enumerate(names, 1)
             ]
             if not {"train", self.test_split} <= {file.name.partition("-")[0] for file in files}:
                 raise download.failure("the hub does not list its files")
-            self.folder.mkdir(exist_ok=True)
+            (folder := workspace.datasets / self.name).mkdir(exist_ok=True)
             for file in files:
-                file.replace(self.folder / file.name)
+                file.replace(folder / file.name)
 
     def _classes(self, schema: Any) -> tuple[str, ...]:
         """In the order of the labels, and spelt as the classifiers have them."""

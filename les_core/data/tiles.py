@@ -7,14 +7,14 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from les_core.data.dataset import Part, PartName
+from les_core.base.errors import LesError
+from les_core.base.workspace import ASSETS
+from les_core.data.dataset import ImageSet, Split
 from les_core.data.decode import read_image, to_pixels
-from les_core.errors import LesError
-from les_core.paths import ASSETS
 
 Box = tuple[int, int, int, int]  # left, top, right, bottom
 
-COUNTS: dict[PartName, int] = {"train": 8000, "calibration": 1000, "test": 2000}
+COUNTS: dict[Split, int] = {"train": 8000, "calibration": 1000, "test": 2000}
 SCALES = (2, 3, 4, 6)
 LARGEST_TILE = 64
 COLUMNS, ROWS = 4, 2
@@ -28,7 +28,7 @@ def bundled_photos() -> list[Path]:
 
 
 def tile_boxes(
-    photo_sizes: Sequence[tuple[int, int]], part: PartName, size: int, count: int
+    photo_sizes: Sequence[tuple[int, int]], part: Split, size: int, count: int
 ) -> list[tuple[int, Box]]:
     """Each tile as (index of its photo, its box there)."""
     random = np.random.RandomState(list(COUNTS).index(part))
@@ -51,7 +51,7 @@ def tile_boxes(
     return boxes
 
 
-def cut_tiles(part: PartName, size: int, limit: int | None) -> Part:
+def cut_tiles(part: Split, size: int, limit: int | None) -> ImageSet:
     if size > LARGEST_TILE:
         raise LesError(
             f"photo-tiles are too small for a {size}-pixel model. "
@@ -63,7 +63,7 @@ def cut_tiles(part: PartName, size: int, limit: int | None) -> Part:
         to_pixels(photos[photo].crop(box).resize((size, size)))
         for photo, box in tile_boxes([photo.size for photo in photos], part, size, count)
     ]
-    return Part(np.stack(tiles))
+    return ImageSet(np.stack(tiles))
 
 
 @cache

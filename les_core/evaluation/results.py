@@ -8,12 +8,21 @@ from typing import TYPE_CHECKING, Any, Literal, Self
 import numpy as np
 
 from les_core.attacks.catalogue import Attack
-from les_core.changes import Change
-from les_core.detector.library import find_detector
-from les_core.evaluation.metrics import DEFAULT_K, percentile_threshold, share
+from les_core.base.errors import LesError
+from les_core.base.ranking import share
+from les_core.base.storage import (
+    Header,
+    Value,
+    fingerprint,
+    pack_arrays,
+    read_arrays,
+    write_atomically,
+)
+from les_core.base.workspace import ASSETS, CHECKPOINTS
+from les_core.data.everyday import EverydayChange
+from les_core.data.origin import Origin, origin_from_version_1
+from les_core.detectors.calibration import DEFAULT_K, percentile_threshold
 from les_core.evaluation.trial import Measured, Trial
-from les_core.paths import ASSETS, CHECKPOINTS
-from les_core.storage import Header, Value, fingerprint, pack_arrays, read_arrays, write_atomically
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -36,7 +45,7 @@ class Condition(Value):
 
     attack: Attack | None = None
     box: Box | None = None  # None where no model is used
-    change: Change | None = None
+    change: EverydayChange | None = None
     aim: float | None = None  # the K whose threshold a detector-aware attack stays under
 
     @property
@@ -51,7 +60,8 @@ def _to_version_2(content: dict[str, Any]) -> dict[str, Any]:
         each | {"aim": 95 if each["attack"] and each["attack"]["name"] == "adaptive" else None}
         for each in content["conditions"]
     ]
-    return content | {"conditions": conditions}
+    origins = {key: origin_from_version_1(content[key]) for key in ("data", "calibrated_on")}
+    return content | origins | {"conditions": conditions}
 
 
 class EvaluationHeader(Header):
@@ -59,12 +69,13 @@ class EvaluationHeader(Header):
     UPGRADES = (_to_version_2,)
 
     detector: str  # its fingerprint
-    data: str
+    data: Origin
     size: int
-    calibrated_on: str
+    calibrated_on: Origin
     attacker: str
     classifier: str
     labelled: bool
+    note: str = ""  # what a folder was found to hold, and why its labels were not used
     seed: int
     conditions: tuple[Condition, ...]
     versions: dict[str, str]
@@ -84,12 +95,30 @@ class Evaluation(Measured):
     def threshold(self, k: float = DEFAULT_K) -> float:
         return float(percentile_threshold(self.calibration, k))
 
-    def trials(self, box: Box) -> dict[str, Trial]:
+    def trials(self, box: Box) -> dict[Condition, Trial]:
         return {
-            condition.title: self.trial(index)
+            condition: self.trial(index)
             for index, condition in enumerate(self.header.conditions)
             if condition.box in (box, None)
         }
+
+    def trial_of(
+        self, attack: Attack | None, box: Box = "black", change: EverydayChange | None = None
+    ) -> Trial:
+        """By the attack's name and ε only, since a stored one may have had other defaults."""
+
+        def matches(stored: Attack | None) -> bool:
+            if stored is None or attack is None:
+                return stored is attack
+            return (stored.name, stored.settings.get("eps")) == (
+                attack.name,
+                attack.settings.get("eps"),
+            )
+
+        for condition, trial in self.trials(box).items():
+            if matches(condition.attack) and condition.change == change:
+                return trial
+        raise LesError(f"This evaluation lacks {Condition(attack=attack, change=change).title}.")
 
     def evaded(self, k: float = DEFAULT_K) -> float:
         """The share fooled and missed by an attacker who knows the threshold at K.
@@ -144,8 +173,8 @@ class Evaluation(Measured):
         return cls(header=header, **arrays)
 
 
-def evaluation_path(detector: str, suite: Suite = "standard", root: Path | None = None) -> Path:
-    """Beside the detector's own folder, unless a root is given."""
-    root = root or find_detector(detector).parents[1]
+def evaluation_path(detector_file: Path, suite: Suite = "standard") -> Path:
+    """Beside the folder of the detector's own file."""
+    root = detector_file.parents[1]
     folder = (ASSETS if root == CHECKPOINTS else root) / "evaluations"
-    return folder / f"{detector}.{suite}.safetensors"
+    return folder / f"{detector_file.stem}.{suite}.safetensors"

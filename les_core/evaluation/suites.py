@@ -2,17 +2,17 @@
 
 from collections.abc import Sequence
 
-from les_core.attacks.catalogue import DETECTOR_AWARE, NOISE, STRENGTHS, Attack
-from les_core.changes import Change
-from les_core.evaluation.metrics import DEFAULT_K
+from les_core.attacks.catalogue import DETECTOR_AWARE, NOISE, PGD, RANDOM_SIGNS, Attack
+from les_core.data.everyday import EverydayChange
+from les_core.detectors.calibration import DEFAULT_K
 from les_core.evaluation.results import Box, Condition, Suite
 
 ADAPTIVE_AIMS = (50, 80, DEFAULT_K)
 STANDARD_ATTACKS = (
-    *(Attack.of("pgd", eps=eps) for eps in STRENGTHS),
+    *PGD.values(),
     Attack.of("fgsm"),
     Attack.of("gaussian"),
-    *(Attack.of("noise", eps=eps) for eps in STRENGTHS),
+    *RANDOM_SIGNS.values(),
 )
 
 
@@ -28,20 +28,18 @@ def conditions_for(
     )
 
 
-def pgd(*epsilons: int, change: Change | None = None) -> tuple[Condition, ...]:
+def pgd(*epsilons: int, change: EverydayChange | None = None) -> tuple[Condition, ...]:
     """In black box."""
-    return tuple(
-        Condition(attack=Attack.of("pgd", eps=eps), box="black", change=change) for eps in epsilons
-    )
+    return tuple(Condition(attack=PGD[eps], box="black", change=change) for eps in epsilons)
 
 
-_JPEG = [Change(name="jpeg", amount=quality) for quality in (95, 75)]
+_JPEG = [EverydayChange(name="jpeg", amount=quality) for quality in (95, 75)]
 _HARMLESS = [
     *_JPEG,
-    Change(name="noise", amount=2),
-    Change(name="resize", amount=75),
-    Change(name="blur", amount=0.5),
-    Change(name="sharpen", amount=50),
+    EverydayChange(name="noise", amount=2),
+    EverydayChange(name="resize", amount=75),
+    EverydayChange(name="blur", amount=0.5),
+    EverydayChange(name="sharpen", amount=50),
 ]
 
 CONDITIONS: dict[Suite, tuple[Condition, ...]] = {

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
+from les_core.base.ranking import roc_auc, share
+from les_core.detectors.calibration import is_flagged
 from les_core.evaluation import metrics
 
 
@@ -23,7 +25,7 @@ class Trial:
         return self.natural[:, layer], self.attacked[self.changed, layer]
 
     def roc_auc(self, layer: int = -1) -> float:
-        return metrics.roc_auc(*self.energies(layer))
+        return roc_auc(*self.energies(layer))
 
     def separation(self, layer: int = -1) -> float:
         return metrics.separation(*self.energies(layer))
@@ -35,7 +37,7 @@ class Trial:
     def slipped_through(self, threshold: float) -> np.ndarray:
         """Which images are flipped and not flagged."""
         energies = self.attacked[:, -1].astype(np.float64)
-        return np.asarray(self.flipped & ~metrics.is_flagged(energies, threshold))
+        return np.asarray(self.flipped & ~is_flagged(energies, threshold))
 
     def counts(self, threshold: ArrayLike) -> dict[str, np.ndarray]:
         """The confusion matrix."""
@@ -55,7 +57,7 @@ class Trial:
         attacked = self.attacked[:, -1]
 
         def accepted_share(energies: np.ndarray) -> np.ndarray:
-            return metrics.share(metrics.count_accepted(energies, threshold), len(natural))
+            return share(metrics.count_accepted(energies, threshold), len(natural))
 
         return {
             "auc_at_k": metrics.auc_at_k(natural, adversarial, threshold),
@@ -71,7 +73,7 @@ class Trial:
         return {
             "roc_auc": self.roc_auc(),
             "separation": self.separation(),
-            "attack_success": float(metrics.share(self.flipped.sum(), self.right_before.sum())),
+            "attack_success": float(share(self.flipped.sum(), self.right_before.sum())),
             "accuracy_without_detector": float(self.right_before.mean()),
             "error_without_detector": float(1 - self.right_after.mean()),
             "unchanged": int((~self.changed).sum()),

@@ -3,8 +3,8 @@
 import numpy as np
 from scipy.special import betaincinv
 
-from les_core.detector.detector import Detector
-from les_core.evaluation.metrics import percentile_threshold
+from les_core.detectors.calibration import is_flagged, percentile_threshold
+from les_core.detectors.les.detector import LesDetector
 from les_core.evaluation.results import Evaluation
 
 TAIL = 0.025
@@ -41,16 +41,20 @@ def cross_validated_alarms(natural: np.ndarray, k: float) -> int:
     """How many images are flagged, each by a threshold from the folds that it is not in."""
     folds = np.arange(len(natural)) % FOLDS
     return sum(
-        int((natural[folds == fold] > percentile_threshold(natural[folds != fold], k)).sum())
+        int(
+            is_flagged(
+                natural[folds == fold], percentile_threshold(natural[folds != fold], k)
+            ).sum()
+        )
         for fold in range(FOLDS)
     )
 
 
-def describe_false_alarms(evaluation: Evaluation, detector: Detector, k: float) -> str:
+def describe_false_alarms(evaluation: Evaluation, detector: LesDetector, k: float) -> str:
     header, test = evaluation.header, evaluation.energies[0, :, -1].astype(np.float64)
-    measured = _with_interval(int((test > evaluation.threshold(k)).sum()), len(test))
+    measured = _with_interval(int(is_flagged(test, evaluation.threshold(k)).sum()), len(test))
     text = f"False alarms at K = {k:g}: {measured} on {len(test):,} test images of {header.data}."
-    if header.calibrated_on != header.data or detector.header.span is None:
+    if header.calibrated_on != header.data or detector.by_size.span is None:
         return f"{text} The threshold is from {header.calibrated_on}."
     if detector.calibration_note:
         return f"{text} {detector.calibration_note}"

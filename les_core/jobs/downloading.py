@@ -2,9 +2,10 @@
 
 from pathlib import Path
 
+from les_core.base.progress import Progress
+from les_core.base.workspace import Workspace
 from les_core.data.public import PUBLIC_SETS
-from les_core.progress import Progress
 
 
-def work(folder: Path, progress: Progress, name: str) -> None:
-    PUBLIC_SETS[name].download(progress)
+def work(workspace: Workspace, folder: Path, progress: Progress, name: str) -> None:
+    PUBLIC_SETS[name].download(workspace, progress)

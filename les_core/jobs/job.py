@@ -10,11 +10,10 @@ from typing import Any, Literal, Self
 
 import psutil
 from filelock import FileLock
-from pydantic import Field
 
-from les_core.errors import LesError
-from les_core.paths import data_dir, home
-from les_core.storage import Header, Value, when_free, write_atomically
+from les_core.base.errors import LesError
+from les_core.base.storage import Header, Value, when_free, write_atomically
+from les_core.base.workspace import Workspace
 
 WORKER = "les_core.jobs.worker"
 
@@ -31,12 +30,12 @@ class Status(Header):
     error: str = ""
 
 
-class Order(Value):
-    """A call of work(folder, progress, **arguments) in a module of les_core.jobs."""
+class JobRequest(Value):
+    """A call of work(workspace, folder, progress, **arguments) in a module of les_core.jobs."""
 
     module: str
     arguments: dict[str, Any]
-    home: Path = Field(default_factory=home)
+    workspace: Workspace
     seconds: float | None = None  # a class's dispatcher stops it after so long
 
 
@@ -45,28 +44,26 @@ class Job:
     folder: Path
 
     @classmethod
-    def running_under(cls, root: Path) -> dict[Self, Order]:
+    def running_under(cls, root: Path) -> dict[Self, JobRequest]:
         """Workers outlive the server that started them."""
         commands = (process.info["cmdline"] or [] for process in psutil.process_iter(["cmdline"]))
         return {
-            cls(Path(command[-2])): Order.model_validate_json(command[-1])
+            cls(Path(command[-2])): JobRequest.model_validate_json(command[-1])
             for command in commands
             if command[-3:-2] == [WORKER] and Path(command[-2]).is_relative_to(root)
         }
 
-    def start(self, order: Order) -> None:
+    def start(self, request: JobRequest) -> None:
         self.check_stopped()
         self.report(Status(state="running", task="Starting"))
         # The worker must import this very copy of the package, installed or not.
         search = [str(Path(__file__).parents[2]), *filter(None, [os.environ.get("PYTHONPATH")])]
         environment = {
             "PYTHONPATH": os.pathsep.join(search),
-            "LES_HOME": str(order.home),
-            "LES_DATA_DIR": str(data_dir()),
             # Spinning threads would starve the pages, and each other, on two cores.
             "OMP_WAIT_POLICY": "PASSIVE",
         }
-        command = ["-P", "-m", WORKER, str(self.folder), order.model_dump_json()]
+        command = ["-P", "-m", WORKER, str(self.folder), request.model_dump_json()]
         with FileLock(self.folder / "lock"), (self.folder / "worker.log").open("wb") as log:
             self.check_stopped()
             worker = subprocess.Popen(

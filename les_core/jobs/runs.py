@@ -7,15 +7,15 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
+from les_core.base.storage import Header, files_stamp, pack_arrays, read_arrays, write_atomically
+from les_core.base.workspace import Workspace
 from les_core.data.sources import check_data
-from les_core.detector.detector import Detector
-from les_core.detector.library import check_new_name, free_name, saved_path
-from les_core.detector.recipe import Recipe, Stage, recipe_to_version_2
-from les_core.detector.trace import Trace, TrainedStage, layer_arrays, layers_from_arrays
+from les_core.detectors.les.detector import LesDetector
+from les_core.detectors.les.recipe import Recipe, Stage, recipe_to_version_2
+from les_core.detectors.les.trace import Trace, TrainedStage, layer_arrays, layers_from_arrays
+from les_core.detectors.library import check_new_name, free_name, saved_path
 from les_core.evaluation.results import SUITES, Evaluation, Suite, evaluation_path
-from les_core.jobs.job import Job, Order, Status
-from les_core.paths import home
-from les_core.storage import Header, files_stamp, pack_arrays, read_arrays, write_atomically
+from les_core.jobs.job import Job, JobRequest, Status
 
 
 class Plan(Header):
@@ -33,30 +33,30 @@ class StageHeader(Header):
 
 @dataclass(frozen=True)
 class Run:
-    folder: Path
+    workspace: Workspace
+    name: str
 
     @classmethod
-    def named(cls, name: str) -> Self:
-        return cls(home() / "runs" / name)
-
-    @classmethod
-    def all(cls) -> list[Self]:
+    def all(cls, workspace: Workspace) -> list[Self]:
         """Newest first."""
-        plans = sorted((home() / "runs").glob("*/plan.json"), key=lambda p: -p.stat().st_mtime)
-        return [cls(plan.parent) for plan in plans]
+        plans = sorted(workspace.home.glob("runs/*/plan.json"), key=lambda p: -p.stat().st_mtime)
+        return [cls(workspace, plan.parent.name) for plan in plans]
 
     @classmethod
-    def create(cls, plan: Plan, name: str = "") -> Self:
-        plan = plan.changed(data=check_data(plan.data))
-        name = name.strip() or free_name(f"my {plan.recipe.name}")
-        check_new_name(name)
-        run = cls.named(name)
+    def create(cls, workspace: Workspace, plan: Plan, name: str = "") -> Self:
+        plan = plan.changed(data=check_data(workspace, plan.data))
+        run = cls(workspace, name.strip() or free_name(workspace, f"my {plan.recipe.name}"))
+        check_new_name(workspace, run.name)
         run._write_plan(plan)
         return run
 
     @property
-    def name(self) -> str:
-        return self.folder.name
+    def folder(self) -> Path:
+        return self.workspace.home / "runs" / self.name
+
+    @property
+    def detector_path(self) -> Path:
+        return saved_path(self.workspace, self.name)
 
     @property
     def job(self) -> Job:
@@ -83,7 +83,7 @@ class Run:
     def stamp(self) -> str:
         """Changes when the run is deleted, redone, or replaced by another of the same name."""
         try:
-            return files_stamp([self._plan_path if self.planned else saved_path(self.name)])
+            return files_stamp([self._plan_path if self.planned else self.detector_path])
         except FileNotFoundError:
             return ""
 
@@ -105,17 +105,19 @@ class Run:
     @property
     def saved(self) -> bool:
         """Whether it has ever been finished."""
-        return saved_path(self.name).exists()
+        return self.detector_path.exists()
 
-    def has_trained(self, detector: Detector) -> bool:
+    def has_trained(self, detector: LesDetector) -> bool:
         """Not so for the detector that stays while stages are redone."""
         recipe = self.plan.recipe
         return detector.recipe == recipe and len(self.stages()) == len(recipe.stages)
 
-    def order(self, *, one_stage: bool = False) -> Order:
+    def request(self, *, one_stage: bool = False) -> JobRequest:
         """To begin or resume. After the last stage, the detector is evaluated and saved."""
         last = len(self.stages()) + 1 if one_stage else len(self.plan.recipe.stages)
-        return Order(module="training", arguments={"last_stage": last})
+        return JobRequest(
+            module="training", workspace=self.workspace, arguments={"last_stage": last}
+        )
 
     def redo(self, depth: int, stage: Stage) -> None:
         """Forget this stage and the later ones. A saved detector stays until it is replaced."""
@@ -135,9 +137,9 @@ class Run:
         """With its detector and evaluations. An imported detector has no more than those."""
         for job in self.jobs:
             job.cancel()
-        saved_path(self.name).unlink(missing_ok=True)
+        self.detector_path.unlink(missing_ok=True)
         for suite in SUITES:
-            evaluation_path(self.name, suite, home()).unlink(missing_ok=True)
+            evaluation_path(self.detector_path, suite).unlink(missing_ok=True)
         self.remove_folder()
 
     def remove_folder(self) -> None:
@@ -158,7 +160,7 @@ class Run:
             self._stage_path(depth, live=True).unlink(missing_ok=True)
 
     def write_evaluation(self, evaluation: Evaluation, suite: Suite, data: str) -> None:
-        evaluation.save(evaluation_path(self.name, suite, home()))
+        evaluation.save(evaluation_path(self.detector_path, suite))
         if suite == "standard":
             write_atomically(self._tested_on_path, os.fsencode(data))
 

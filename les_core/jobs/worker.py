@@ -1,4 +1,4 @@
-"""The background process: python -m les_core.jobs.worker FOLDER ORDER."""
+"""The background process: python -m les_core.jobs.worker FOLDER REQUEST."""
 
 import importlib
 import os
@@ -7,8 +7,8 @@ import time
 import traceback
 from pathlib import Path
 
-from les_core.errors import LesError
-from les_core.jobs.job import Job, Order, Status
+from les_core.base.errors import LesError
+from les_core.jobs.job import Job, JobRequest, Status
 
 REPORT_SECONDS = 0.25
 
@@ -33,13 +33,13 @@ class Reporter:
         self.job.report(Status(state="running", task=task, fraction=fraction, seconds_left=left))
 
 
-def main(folder: str, order_text: str) -> None:
-    job, order = Job(Path(folder)), Order.model_validate_json(order_text)
-    if order.seconds and hasattr(os, "nice"):
+def main(folder: str, request_text: str) -> None:
+    job, request = Job(Path(folder)), JobRequest.model_validate_json(request_text)
+    if request.seconds and hasattr(os, "nice"):
         os.nice(10)  # In a class, everyone's pages go before one student's job.
     try:
-        work = importlib.import_module(f"les_core.jobs.{order.module}").work
-        work(job.folder, Reporter(job), **order.arguments)
+        work = importlib.import_module(f"les_core.jobs.{request.module}").work
+        work(request.workspace, job.folder, Reporter(job), **request.arguments)
         job.report(Status())
     except LesError as error:
         job.report(Status(state="failed", error=str(error)))

@@ -3,20 +3,18 @@
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
+from les_core.base.storage import Value
 from les_core.classifiers.library import Roles, default_roles
-from les_core.detector.presets import preset
-from les_core.detector.recipe import Recipe
-from les_core.evaluation.metrics import DEFAULT_K
+from les_core.detectors.calibration import DEFAULT_K
+from les_core.detectors.les.presets import preset
+from les_core.detectors.les.recipe import Recipe
 from les_core.evaluation.results import Condition
 from les_core.evaluation.suites import pgd
-from les_core.storage import Value
-
-Subject = Literal["les", "untrained", "classifier", "pca", "fourier", "cnn"]
 
 
 class Cell(Value):
     variant: str  # what sets it apart in its study
-    subject: Subject = "les"
+    kind: str = "les"  # of the registry; or "untrained", or "classifier" for its norms alone
     recipe: Recipe
     trained_on: str
     train_share: float | None = None  # of the training set, instead of the recipe's count

@@ -14,17 +14,18 @@ import pandas as pd
 import psutil
 from joblib import Parallel, cpu_count, delayed, parallel_config
 
-from les_core.cache import cache_folder, cache_path, trim_cache
+from les_core.base.cache import cache_path, trim_cache
+from les_core.base.errors import LesError
+from les_core.base.progress import Progress, silent
+from les_core.base.storage import Header, check_writable, write_atomically
+from les_core.base.tables import to_csv
+from les_core.base.workspace import Workspace
 from les_core.classifiers.library import classifier_stamp, input_size
-from les_core.data.sources import check_data, data_label, data_stamp, native_size
-from les_core.errors import LesError
+from les_core.data.sources import check_data, data_stamp, native_size, origin_of
 from les_core.evaluation.results import UNLABELLED_NAMES
-from les_core.progress import Progress, silent
-from les_core.storage import Header, check_writable, versions, write_atomically
 from les_core.studies.cell import BUDGETS, Cell
 from les_core.studies.definitions import find_study
 from les_core.studies.stored import TABLE_FORMAT
-from les_core.tables import to_csv
 
 CONNECT_SECONDS = 5
 OWNER_CHECK_SECONDS = 0.5
@@ -42,35 +43,38 @@ def run_study(
     name: str,
     out: str | Path,
     *,
-    data: Sequence[str] = (),
+    data: Sequence[str | Path] = (),
     budget: str = "quick",
     models: Mapping[str, str] | None = None,
     jobs: int | None = None,
     scheduler: str | None = None,
     progress: Progress = silent,
+    workspace: Workspace | None = None,
 ) -> pd.DataFrame:
     """Writes <out>/<name>.csv, with one row a measurement, and returns that table.
 
     `models` may name a classifier for the roles "substitute", "attacker" and "classifier".
     """
-    study = find_study(name)
+    study, workspace = find_study(name), workspace or Workspace.from_environment()
     if budget not in BUDGETS:
         raise LesError(f"There is no budget {budget!r}. Use {' or '.join(BUDGETS)}.")
     destination = Path(out, f"{name}.csv")
     check_writable(destination)
     usual = study.data if budget == "full" else study.data[: study.quick_data_sets]
     cells = study.cells(
-        list(dict.fromkeys(map(check_data, data or usual))),
-        replace(BUDGETS[budget], models=dict(models or {})),
+        list(dict.fromkeys(check_data(workspace, str(each)) for each in data or usual)),
+        replace(BUDGETS[budget], models={role: str(name) for role, name in (models or {}).items()}),
     )
-    _check_sizes(cells)
-    paths = [_cell_path(cell) for cell in cells]
+    _check_sizes(workspace, cells)
+    paths = [_cell_path(workspace, cell) for cell in cells]
     finished = [_finished_rows(path) for path in paths]
     missing = [index for index, rows in enumerate(finished) if not rows]
     task = f"Study {name}"
     progress(task, len(cells) - len(missing), len(cells))
     with _workers(jobs, scheduler):
-        work = (delayed(_measure)(index, cells[index]) for index in missing)
+        # A cluster's workers have folders of their own.
+        shared = None if scheduler else workspace
+        work = (delayed(_measure)(shared, index, cells[index]) for index in missing)
         results = Parallel(return_as="generator_unordered", batch_size=1)(work) if missing else ()
         for done, (index, rows) in enumerate(results, len(cells) - len(missing) + 1):
             write_atomically(paths[index], FinishedCell(rows=rows).pack().encode())
@@ -83,11 +87,11 @@ def run_study(
     )
     table = study.tidy(table.round(5))
     write_atomically(destination, to_csv(table))
-    trim_cache()
+    trim_cache(workspace.cache)
     return table
 
 
-def _check_sizes(cells: Sequence[Cell]) -> None:
+def _check_sizes(workspace: Workspace, cells: Sequence[Cell]) -> None:
     """A model of another size would attack resized copies, which the detector never sees."""
     uses = dict.fromkeys(
         use
@@ -99,9 +103,9 @@ def _check_sizes(cells: Sequence[Cell]) -> None:
         )
     )
     for model, data in uses:
-        if (size := input_size(model)) != native_size(data):
+        if (size := input_size(workspace, model)) != native_size(data):
             raise LesError(
-                f"{model} takes {size}-pixel images, and a study uses {data_label(data)} at "
+                f"{model} takes {size}-pixel images, and a study uses {origin_of(data)} at "
                 f"{native_size(data)} pixels. Choose models of the data's size."
             )
 
@@ -118,16 +122,21 @@ def _rightly_named(row: dict[str, Any]) -> dict[str, Any]:
     return row if row["labelled"] else {UNLABELLED_NAMES.get(key, key): row[key] for key in row}
 
 
-def _measure(index: int, cell: Cell) -> tuple[int, list[dict[str, Any]]]:
+def _measure(
+    workspace: Workspace | None, index: int, cell: Cell
+) -> tuple[int, list[dict[str, Any]]]:
     from les_core.studies.measure import measure
 
-    return index, measure(cell)
+    return index, measure(workspace or Workspace.from_environment(), cell)
 
 
-def _cell_path(cell: Cell) -> Path:
-    sources = [data_stamp(check_data(data)) for data in (cell.data, cell.trained_on)]
-    models = [classifier_stamp(name) for name in (cell.substitute, cell.attacker, cell.classifier)]
-    return cache_path(cache_folder(), [cell.model_dump_json(), *sources, *models, str(versions())])
+def _cell_path(workspace: Workspace, cell: Cell) -> Path:
+    sources = [data_stamp(workspace, data) for data in (cell.data, cell.trained_on)]
+    models = [
+        classifier_stamp(workspace, name)
+        for name in (cell.substitute, cell.attacker, cell.classifier)
+    ]
+    return cache_path(workspace.cache, [cell.model_dump_json(), *sources, *models])
 
 
 def _end_with(owner: int) -> None:

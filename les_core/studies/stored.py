@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pandas as pd
 
-from les_core.errors import LesError
-from les_core.paths import ASSETS
+from les_core.base.errors import LesError
+from les_core.base.workspace import ASSETS
 
 TABLE_FORMAT = 1
 

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
+from les_core.attacks.catalogue import Attack
 from les_core.evaluation.results import UNLABELLED_NAMES
 from les_core.studies.cell import Budget, Cell
 
@@ -39,7 +40,7 @@ class Study:
 
 
 @dataclass(frozen=True)
-class Verdict:
+class Finding:
     word: str
     passes: dict[str, list[bool]]  # for each rule, by seed
 
@@ -50,7 +51,7 @@ VERDICT_RULE = (
 )
 
 
-def judge(study: Study, table: "DataFrame") -> Verdict:
+def judge(study: Study, table: "DataFrame") -> Finding:
     """Claims are tested on the paper's recipe only."""
     seeds = [seed for _, seed in rows(table, recipe="paper").groupby("seed")]
     passes = {text: [bool(rule(seed)) for seed in seeds] for text, rule in study.rules.items()}
@@ -58,7 +59,7 @@ def judge(study: Study, table: "DataFrame") -> Verdict:
         "holds" if all(results) else "partly" if any(results) else "does not hold"
         for results in zip(*passes.values(), strict=True)
     }
-    return Verdict(words.pop() if len(words) == 1 else "inconclusive", passes)
+    return Finding(words.pop() if len(words) == 1 else "inconclusive", passes)
 
 
 def rows(table: "DataFrame", **wanted: Any) -> "DataFrame":
@@ -68,7 +69,8 @@ def rows(table: "DataFrame", **wanted: Any) -> "DataFrame":
         if other in table:
             table = table.assign(**{usual: table[other].fillna(table.get(usual, table[other]))})
     for column, value in wanted.items():
-        table = table[table[column].isin(value if isinstance(value, list) else [value])]
+        values = value if isinstance(value, list) else [value]
+        table = table[table[column].isin([v.title if isinstance(v, Attack) else v for v in values])]
     return table
 
 

@@ -11,7 +11,7 @@ from les_ui.figures.colours import ADVERSARIAL, NATURAL, NEUTRAL, SERIES
 from les_ui.figures.energies import energy_axis, histogram
 
 if TYPE_CHECKING:
-    from les_core.lab import AttackResult
+    from les_core.workflows.lab import AttackResult
 
 
 def marked_histogram(

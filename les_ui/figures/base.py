@@ -1,11 +1,9 @@
-"""What all figures share: layout, and how they are shown."""
+"""What all figures share."""
 
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-import plotly.graph_objects as go
-import streamlit as st
 
 from les_ui.figures.colours import NEUTRAL
 
@@ -82,7 +80,3 @@ def rule(
         "line": {"color": colour, "dash": dash, "width": 1.5},
         "label": text | place,
     }
-
-
-def show(figure: go.Figure, key: str) -> None:
-    st.plotly_chart(figure, key=key, config=CHART_CONFIG)

@@ -6,8 +6,10 @@ from typing import Any
 import numpy as np
 import plotly.graph_objects as go
 
-from les_core.detector.trace import Trace
-from les_core.evaluation.metrics import roc_auc
+from les_core.base.ranking import roc_auc
+from les_core.detectors.les.detector import LesDetector
+from les_core.detectors.les.trace import Trace
+from les_core.evaluation.trial import Trial
 from les_ui.figures.base import axis, layout, line, rule
 from les_ui.figures.colours import ADVERSARIAL, NATURAL, NEUTRAL
 
@@ -158,3 +160,26 @@ def replay(traces: Sequence[Trace]) -> go.Figure:
         updatemenus=[button],
     )
     return go.Figure(frames[0]["data"], settings, frames)
+
+
+def layer_histogram(
+    detector: LesDetector,
+    trial: Trial,
+    layer: int,
+    threshold: float,
+    *,
+    log: bool = True,
+    height: int = 270,
+    legend: bool = True,
+) -> go.Figure:
+    recipe = detector.recipe
+    rules = target_rules(recipe.natural_target, recipe.layer_targets[layer])
+    is_last = layer == len(recipe.widths) - 1
+    return histogram(
+        *trial.energies(layer),
+        height=height,
+        title=f"Layer {layer + 1}",
+        log=log,
+        legend=legend,
+        rules=[*rules, rule(threshold, "<br>threshold", label_left=True)] if is_last else rules,
+    )

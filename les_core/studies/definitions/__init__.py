@@ -1,6 +1,6 @@
 """The paper's ten claims, in its own order."""
 
-from les_core.errors import LesError
+from les_core.base.errors import LesError
 from les_core.studies.definitions import (
     attacks,
     cost,

@@ -1,7 +1,7 @@
 from pandas import DataFrame, Series
 
-from les_core.attacks.catalogue import STRENGTHS, Attack
-from les_core.detector.presets import MIXED, preset
+from les_core.attacks.catalogue import PGD, RANDOM_SIGNS, Attack
+from les_core.detectors.les.presets import MIXED, preset
 from les_core.evaluation.suites import conditions_for
 from les_core.studies.cell import Budget, Cell
 from les_core.studies.study import Chart, Study, means, on_each, rows
@@ -17,9 +17,9 @@ AUTHORS = (
     Attack.of("gaussian"),
     FAB,
 )
-SWEEP = tuple(Attack.of("pgd", eps=eps) for eps in STRENGTHS)
-CONTROLS = tuple(Attack.of("noise", eps=eps) for eps in STRENGTHS)
-CLAIMED = [attack.title for attack in (*AUTHORS, *SWEEP[2:]) if attack != FAB]
+SWEEP = tuple(PGD.values())
+CONTROLS = tuple(RANDOM_SIGNS.values())
+CLAIMED = [attack for attack in (*AUTHORS, *SWEEP[2:]) if attack != FAB]
 
 
 def cells(data: str, budget: Budget) -> list[Cell]:
@@ -74,7 +74,7 @@ STUDY = Study(
         "On average, it falls more in white box.": most_in_white_box,
         "Accuracy drops by 1 to 5 points.": accuracy_drops_a_little,
         "Under half of FAB's images are caught.": lambda table: (
-            rows(table, attack=FAB.title)["detection_rate"] < 0.5
+            rows(table, attack=FAB)["detection_rate"] < 0.5
         ).all(),
     },
     charts=(
@@ -83,7 +83,7 @@ STUDY = Study(
             "attack",
             "auc_at_k",
             "data",
-            {"recipe": "paper", "attack": [*CLAIMED, FAB.title]},
+            {"recipe": "paper", "attack": [*CLAIMED, FAB]},
             joined=False,
         ),
         Chart(
@@ -91,7 +91,7 @@ STUDY = Study(
             "attack",
             "detection_rate",
             "recipe",
-            {"attack": [a.title for a in SWEEP]},
+            {"attack": list(SWEEP)},
         ),
     ),
     data=("cifar100", "cifar10", "tiny-imagenet"),

@@ -2,12 +2,13 @@ from functools import partial
 
 from pandas import DataFrame
 
-from les_core.detector.presets import MIXED, preset
+from les_core.attacks.catalogue import PGD
+from les_core.detectors.les.presets import MIXED, preset
 from les_core.evaluation.suites import pgd
 from les_core.studies.cell import Budget, Cell
 from les_core.studies.study import Chart, Study, means, on_each
 
-SUBJECTS = {
+VARIANTS = {
     "LES": "les",
     "PCA whitening": "pca",
     "Fourier regression": "fourier",
@@ -19,13 +20,13 @@ PAIRS = 4000
 def cells(data: str, budget: Budget) -> list[Cell]:
     return [
         cell
-        for variant, subject in SUBJECTS.items()
+        for variant, kind in VARIANTS.items()
         for recipe in (preset("paper"), MIXED)
         for cell in budget.cells(
             data,
             variant,
             recipe.changed(images=PAIRS),
-            subject=subject,
+            kind=kind,
             extra="cost",
             conditions=pgd(1, 2, 4, 8),
         )
@@ -33,12 +34,12 @@ def cells(data: str, budget: Budget) -> list[Cell]:
 
 
 def is_comparable(table: DataFrame) -> bool:
-    quality = means(table, "roc_auc", attack="PGD4")
+    quality = means(table, "roc_auc", attack=PGD[4])
     return bool(quality["LES"] >= quality.max() - 0.02)
 
 
 def is_far_cheaper(figure: str, table: DataFrame) -> bool:
-    best_rival = means(table, "roc_auc", attack="PGD4").drop("LES").idxmax()
+    best_rival = means(table, "roc_auc", attack=PGD[4]).drop("LES").idxmax()
     costs = means(table, figure)
     return bool(10 * costs["LES"] <= costs[best_rival])
 

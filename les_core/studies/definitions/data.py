@@ -1,6 +1,6 @@
 from pandas import DataFrame
 
-from les_core.detector.presets import preset
+from les_core.detectors.les.presets import preset
 from les_core.studies.cell import Budget, Cell
 from les_core.studies.study import Chart, Study, means, on_each
 

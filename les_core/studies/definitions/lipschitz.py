@@ -6,11 +6,11 @@ from les_core.studies.study import Chart, Study, means, on_each, rises
 
 
 def cells(data: str, budget: Budget) -> list[Cell]:
-    subjects = {"trained": "les", "random": "untrained", "classifier": "classifier"}
+    kinds = {"trained": "les", "random": "untrained", "classifier": "classifier"}
     return [
         cell
-        for variant, subject in subjects.items()
-        for cell in budget.cells(data, variant, subject=subject, extra="layers", conditions=pgd(4))
+        for variant, kind in kinds.items()
+        for cell in budget.cells(data, variant, kind=kind, extra="layers", conditions=pgd(4))
     ]
 
 

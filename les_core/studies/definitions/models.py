@@ -1,6 +1,7 @@
 from dataclasses import astuple
 from itertools import permutations
 
+from les_core.attacks.catalogue import PGD
 from les_core.studies.cell import Budget, Cell
 from les_core.studies.study import Chart, Study, means, on_each, spread
 
@@ -28,10 +29,10 @@ STUDY = Study(
     cells=on_each(cells),
     rules={
         "On PGD4, ROC-AUC lies within 0.02 across all six pairs of models.": lambda table: (
-            spread(means(table, "roc_auc", PAIR, attack="PGD4")) <= 0.02
+            spread(means(table, "roc_auc", PAIR, attack=PGD[4])) <= 0.02
         ),
         "On PGD8, AUC at K is above 0.9 for every pair.": lambda table: (
-            means(table, "auc_at_k", PAIR, attack="PGD8").min() > 0.9
+            means(table, "auc_at_k", PAIR, attack=PGD[8]).min() > 0.9
         ),
     },
     charts=(

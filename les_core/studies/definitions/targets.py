@@ -1,4 +1,4 @@
-from les_core.detector.presets import preset
+from les_core.detectors.les.presets import preset
 from les_core.studies.cell import Budget, Cell
 from les_core.studies.study import Chart, Study, means, on_each, spread
 

@@ -2,7 +2,8 @@ from collections.abc import Sequence
 
 from pandas import DataFrame
 
-from les_core.data.sources import PHOTO_TILES, data_label
+from les_core.attacks.catalogue import PGD, Attack
+from les_core.data.sources import PHOTO_TILES, origin_of
 from les_core.evaluation.suites import pgd
 from les_core.studies.cell import Budget, Cell
 from les_core.studies.study import Chart, Study, means, rows
@@ -22,7 +23,7 @@ def cells(data: Sequence[str], budget: Budget) -> list[Cell]:
         for source, share in sources
         for cell in budget.cells(
             target,
-            data_label(source) + ("" if share == 1 else f", {share:.0%}"),
+            str(origin_of(source)) + ("" if share == 1 else f", {share:.0%}"),
             trained_on=source,
             train_share=share,
             calibration_images=CALIBRATION_IMAGES,
@@ -31,7 +32,7 @@ def cells(data: Sequence[str], budget: Budget) -> list[Cell]:
     ]
 
 
-def keeps_up(table: DataFrame, attack: str) -> bool:
+def keeps_up(table: DataFrame, attack: Attack) -> bool:
     figures = means(table, "auc_at_k", ["data", "variant"], attack=attack)
     return all(value >= figures[target, target] - 0.03 for (target, _), value in figures.items())
 
@@ -45,10 +46,10 @@ STUDY = Study(
     rules={
         (
             "On PGD8, every moved detector is within 0.03 AUC at K of the data set's own."
-        ): lambda table: keeps_up(table, "PGD8"),
-        "On PGD4 too.": lambda table: keeps_up(table, "PGD4"),
+        ): lambda table: keeps_up(table, PGD[8]),
+        "On PGD4 too.": lambda table: keeps_up(table, PGD[4]),
         "False alarms stay under 10%.": lambda table: (
-            rows(table, attack="PGD8")["false_alarm_rate"].max() < 0.1
+            rows(table, attack=PGD[8])["false_alarm_rate"].max() < 0.1
         ),
     },
     charts=(
@@ -57,7 +58,7 @@ STUDY = Study(
             "data",
             "auc_at_k",
             "variant",
-            {"attack": "PGD4"},
+            {"attack": PGD[4]},
             joined=False,
         ),
         Chart("False alarms", "data", "false_alarm_rate", "variant", joined=False),

@@ -2,14 +2,15 @@ from functools import partial
 
 from pandas import DataFrame
 
-from les_core.detector.presets import preset
+from les_core.attacks.catalogue import PGD
+from les_core.detectors.les.presets import preset
 from les_core.evaluation.suites import pgd
 from les_core.studies.cell import Budget, Cell
 from les_core.studies.study import Chart, Study, means, on_each, rises
 
 WIDTHS = ((64, 128, 256), (32, 64, 128), (8, 16, 32))
 # PGD8 is the paper's attack; every width ranks it almost perfectly, so ROC-AUC is read on PGD2.
-ATTACKS = {"separation": "PGD8", "roc_auc": "PGD2"}
+ATTACKS = {"separation": PGD[8], "roc_auc": PGD[2]}
 
 
 def cells(data: str, budget: Budget) -> list[Cell]:
@@ -53,7 +54,7 @@ STUDY = Study(
         "Batch norm lowers that ROC-AUC at every width.": partial(batch_norm_hurts, "roc_auc"),
     },
     charts=(
-        Chart("Separation on PGD8", "widths", "separation", "variant", {"attack": "PGD8"}),
-        Chart("ROC-AUC on PGD2", "widths", "roc_auc", "variant", {"attack": "PGD2"}),
+        Chart("Separation on PGD8", "widths", "separation", "variant", {"attack": PGD[8]}),
+        Chart("ROC-AUC on PGD2", "widths", "roc_auc", "variant", {"attack": PGD[2]}),
     ),
 )

@@ -1,0 +1,33 @@
+"""The device that networks run on, and the form in which they take pixels."""
+
+import os
+
+import torch
+from torch import Tensor
+
+from les_core.base.errors import LesError
+
+
+def best_device() -> torch.device:
+    """CUDA where present, otherwise the CPU. LES_DEVICE overrides the choice."""
+    if chosen := os.environ.get("LES_DEVICE"):
+        try:
+            device = torch.empty(0, device=chosen).device
+        except (RuntimeError, AssertionError) as error:
+            raise LesError(
+                f"LES_DEVICE={chosen} is not available. Unset it, or use cpu."
+            ) from error
+    else:
+        # Not a Mac's MPS: it is unsafe across threads, and has been wrong with channels last.
+        device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
+    if device.type == "cuda":
+        # Whitened kernels cancel large terms, which TF32's ten bits cannot do.
+        torch.backends.cudnn.allow_tf32 = False
+        torch.backends.cudnn.deterministic = True
+    return device
+
+
+def as_unit(images: Tensor, device: torch.device) -> Tensor:
+    """Float pixels in [0, 1], in the memory layout in which convolutions are quickest."""
+    pixels = images.to(device, torch.float32, memory_format=torch.channels_last)
+    return pixels.div_(255) if images.dtype == torch.uint8 else pixels

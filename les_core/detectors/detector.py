@@ -1,0 +1,130 @@
+"""What every detector is: images in, one energy an image out. Verdicts are made here for all."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any, Self, TypeVar
+
+import numpy as np
+from PIL.Image import Image
+
+from les_core.base.errors import LesError
+from les_core.data.decode import to_pixels
+from les_core.data.origin import Origin
+from les_core.data.pictures import as_image
+from les_core.detectors.calibration import DEFAULT_K, UNCALIBRATED, Calibration, is_flagged, side_of
+from les_core.detectors.verdict import SMALLEST_SIDE, TOO_SMALL, Scan, Verdict
+
+if TYPE_CHECKING:
+    from torch import Tensor
+
+MODEL_SIZES = (32, 64, 224)
+OWN_IMAGES = Origin(kind="images")
+AnyDetector = TypeVar("AnyDetector", bound="Detector")
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Detector(ABC):
+    name: str
+    size: int  # of the models that it is attacked and evaluated through
+    by_size: Calibration = UNCALIBRATED
+
+    @abstractmethod
+    def energy(self, images: "Tensor | np.ndarray") -> "Tensor":
+        """N energies, for uint8 or [0, 1] float images of N×3×H×W. Higher is more suspect."""
+
+    @property
+    @abstractmethod
+    def parameters(self) -> int: ...
+
+    # What a kind of detector may offer besides.
+
+    def layer_energies(self, images: "Tensor | np.ndarray") -> "Tensor":
+        """N×layers; the last is the energy."""
+        return self.energy(images)[:, None]
+
+    def differentiable_energy(self, pixels: "Tensor") -> "Tensor":
+        """Of [0, 1] floats on the detector's device, with gradients."""
+        raise LesError(f"{self.name} has no gradient to follow. Choose another attack.")
+
+    def mapped(self, images: Sequence[Image]) -> list[Scan]:
+        """Without a map of its own, the whole frame has the one energy."""
+        energies = self.energy(np.stack([to_pixels(image) for image in images])).tolist()
+        return [
+            Scan(*images[0].size, energy, np.full((1, 1), energy, np.float32))
+            for energy in energies
+        ]
+
+    def calibration_copy(self, image: Image, turn: int) -> Image:
+        """What stands in for a clean image in a calibration."""
+        return image
+
+    @property
+    def warning(self) -> str | None:
+        """Why none of its verdicts can be trusted."""
+        return None
+
+    # The same for every kind.
+
+    @property
+    def calibration(self) -> np.ndarray:
+        """The energies of natural images of its own size."""
+        return self.by_size.at(self.size)
+
+    def threshold(self, k: float = DEFAULT_K, size: tuple[int, int] | None = None) -> float:
+        """For images of this width and height, or of its own size."""
+        return self.by_size.threshold(side_of(*size) if size else self.size, k)
+
+    def flags(self, images: "Tensor | np.ndarray", k: float = DEFAULT_K) -> "Tensor":
+        """Which images lie above the threshold. It raises where a verdict would carry a doubt."""
+        energies, (height, width) = self.energy(images), images.shape[2:]
+        self._check_judgeable(width, height)
+        if doubt := self.size_note(width, height):
+            raise LesError(doubt)
+        flagged: Tensor = is_flagged(energies.double(), self.threshold(k, (width, height)))
+        return flagged
+
+    def judge(self, image: Any, k: float = DEFAULT_K) -> Verdict:
+        """The verdict on a path, a PIL image, an array or a tensor, taken as it is."""
+        return self.verdict(self.scan([as_image(image)])[0], k)
+
+    def scan(self, images: Sequence[Image]) -> list[Scan]:
+        """Of equally sized RGB images."""
+        self._check_judgeable(*images[0].size)
+        return self.mapped(images)
+
+    def verdict(self, scan: Scan, k: float = DEFAULT_K, note: str = "") -> Verdict:
+        size = (scan.width, scan.height)
+        notes = " ".join(filter(None, (self.warning, self.size_note(*size), note)))
+        return Verdict(self.name, scan, self.threshold(k, size), notes)
+
+    def size_note(self, width: int, height: int) -> str:
+        if self.by_size.covers(side_of(width, height)):
+            return ""
+        return (
+            f"Unreliable: the threshold of {self.name} holds for {self.by_size.sizes_in_words}, "
+            f"not {width}×{height}. Use general, or recalibrate at that size."
+        )
+
+    def at_size(self, size: int) -> Self:
+        """The same detector, to be attacked and evaluated through models of another size."""
+        return self if size == self.size else replace(self, size=size)
+
+    def recalibrated(self, images: "Tensor | np.ndarray", origin: Origin = OWN_IMAGES) -> Self:
+        """The same network with a threshold from these clean images, valid near their size."""
+        energies = self.energy(images).numpy()
+        for turn, row in enumerate(images):
+            if (copy := self.calibration_copy(image := as_image(row), turn)) is not image:
+                energies[turn] = self.energy(to_pixels(copy)[None]).item()
+        return self.with_clean(np.full(len(images), side_of(*images.shape[2:])), energies, origin)
+
+    def with_clean(self, sides: np.ndarray, energies: np.ndarray, origin: Origin) -> Self:
+        """The same detector with a threshold from the energies of clean images of these sizes."""
+        by_size = self.by_size.moved_to(sides, energies, origin)
+        size = min(MODEL_SIZES, key=lambda size: abs(math.log(size / np.median(sides))))
+        return replace(self, size=size, by_size=by_size)
+
+    def _check_judgeable(self, width: int, height: int) -> None:
+        if min(width, height) < SMALLEST_SIDE:
+            raise LesError(f"An image of {width}×{height} is {TOO_SMALL}")

@@ -1,0 +1,77 @@
+"""Finding detectors by name, and keeping the user's own."""
+
+import re
+from pathlib import Path
+
+from les_core.base.errors import LesError
+from les_core.base.workspace import Workspace, numbered, typed_path
+from les_core.detectors.les.detector import LesDetector
+
+DEFAULT_DETECTOR = "general"
+PUBLISHED_PREFIX = "class - "
+
+
+def detector_names(workspace: Workspace) -> list[str]:
+    return list(workspace.files("detectors"))
+
+
+def find_detector(workspace: Workspace, name_or_file: str | Path) -> Path:
+    named = (
+        workspace.files("detectors").get(name_or_file) if isinstance(name_or_file, str) else None
+    )
+    path = named or typed_path(name_or_file)
+    if not path.is_file():
+        raise LesError(
+            f"There is no detector {str(name_or_file)!r}. "
+            f"Give a file, or one of: {', '.join(detector_names(workspace))}."
+        )
+    return path
+
+
+def load_detector(
+    name_or_file: str | Path = DEFAULT_DETECTOR, workspace: Workspace | None = None
+) -> LesDetector:
+    """A bundled detector, one that the user saved, or a detector file."""
+    return LesDetector.read(find_detector(workspace or Workspace.from_environment(), name_or_file))
+
+
+def own_detector_names(workspace: Workspace) -> list[str]:
+    return [
+        name
+        for name, path in workspace.files("detectors").items()
+        if path == saved_path(workspace, name)
+    ]
+
+
+def saved_path(workspace: Workspace, name: str) -> Path:
+    return workspace.home / "detectors" / f"{name}.safetensors"
+
+
+def taken_names(workspace: Workspace) -> set[str]:
+    """Case-folded, as many file systems are. An unfinished run has reserved its name."""
+    runs = (path.name for path in (workspace.home / "runs").glob("*"))
+    return {name.casefold() for name in (*detector_names(workspace), *runs)}
+
+
+def free_name(workspace: Workspace, wanted: str) -> str:
+    taken = taken_names(workspace)
+    return next(
+        name
+        for name in numbered(wanted.removeprefix(PUBLISHED_PREFIX), " ")
+        if name.casefold() not in taken
+    )
+
+
+def check_new_name(workspace: Workspace, name: str) -> None:
+    if not re.fullmatch(r"\w([\w -]{0,48}\w)?", name):
+        raise LesError("A name takes up to 50 letters, digits, spaces, hyphens and underscores.")
+    if name.casefold().startswith(PUBLISHED_PREFIX):
+        raise LesError(f"Only a published detector's name starts with {PUBLISHED_PREFIX!r}.")
+    if name.casefold() in taken_names(workspace):
+        raise LesError(f"The name {name!r} is taken. Choose another.")
+
+
+def save_as(workspace: Workspace, detector: LesDetector, name: str) -> None:
+    """Put a detector in the user's folder, where every page and command finds it."""
+    check_new_name(workspace, name)
+    detector.save(saved_path(workspace, name))

@@ -1,0 +1,153 @@
+"""The names and meanings of the figures, the same on every page."""
+
+import math
+from dataclasses import dataclass
+
+from les_core.detectors.les.detector import LesDetector
+
+TERMS = {
+    "roc_auc": (
+        "ROC-AUC",
+        (
+            "The chance that an adversarial image has more energy than a natural one: 0.5 is "
+            "guessing, 1 is perfect."
+        ),
+    ),
+    "auc_at_k": (
+        "AUC at K",
+        "The paper's AUC: the mean of the share caught and the share of natural images accepted.",
+    ),
+    "detection_rate": ("Caught", "The share of adversarial images that are flagged."),
+    "false_alarm_rate": ("False alarms", "The share of natural images that are flagged."),
+    "detection_among_successes": (
+        "Caught among successes",
+        "The share flagged of the images whose label the attack flipped.",
+    ),
+    "attack_success": (
+        "Attack success",
+        "The share of rightly classified images that the attack flips.",
+    ),
+    "accuracy": ("Accuracy", "The share of natural images that are accepted and classified right."),
+    "error": ("Error", "The share of attacked images that are accepted and classified wrong."),
+    "error_without_detector": (
+        "Error, no detector",
+        "The share of attacked images classified wrong.",
+    ),
+    "separation": ("Separation", "Mean adversarial energy minus mean natural energy."),
+    "unchanged": (
+        "Unchanged",
+        "Images that the attack returned as they were; they do not count as adversarial.",
+    ),
+}
+UNLABELLED_TERMS = {
+    "attack_success": (
+        "Attack success",
+        "The share of images whose prediction the attack changes.",
+    ),
+    "accuracy": ("Clean images accepted", "The share of natural images that are not flagged."),
+    "error": (
+        "Prediction changed and missed",
+        "The share of attacked images that got another prediction and were not flagged.",
+    ),
+    "error_without_detector": (
+        "Prediction changed",
+        "The share of attacked images that got another prediction.",
+    ),
+}
+FEW_IMAGES = 100
+SUMMARY = (
+    "roc_auc",
+    "auc_at_k",
+    "detection_rate",
+    "attack_success",
+    "detection_among_successes",
+    "error",
+    "error_without_detector",
+    "separation",
+    "unchanged",
+)
+BOXES = {"black": "Black box", "white": "White box"}
+BOX_HELP = (
+    "Black box: the attacker works on a model of their own. White box: on the protected "
+    "classifier itself."
+)
+ATTACK_HELP = (
+    "The number is ε: the most that any pixel value may change, out of 255. PGD and FGSM follow "
+    "the classifier's gradient; ±ε noise is a random change of the same size."
+)
+
+
+@dataclass(frozen=True)
+class MetricNames:
+    labelled: bool = True
+
+    def name(self, key: str) -> str:
+        return self._term(key)[0]
+
+    def meaning(self, key: str) -> str:
+        return self._term(key)[1]
+
+    def _term(self, key: str) -> tuple[str, str]:
+        return TERMS[key] if self.labelled else (TERMS | UNLABELLED_TERMS)[key]
+
+
+def figure_text(key: str, value: float) -> str:
+    if math.isnan(value):
+        return "–"
+    if key == "unchanged":
+        return f"{value:,.0f}"
+    return f"{value:.3f}" if "auc" in key or key == "separation" else f"{value:.1%}"
+
+
+def few_images_note(count: int, kind: str = "test") -> str:
+    """Empty if there are enough."""
+    if count >= FEW_IMAGES:
+        return ""
+    return (
+        f"These figures come from only {count} {kind} images, so they are rough: one image is "
+        f"{1 / count:.0%} of them."
+    )
+
+
+def duration(seconds: float) -> str:
+    if seconds < 90:
+        return f"{max(1, round(seconds))} s"
+    return f"{seconds / 60:.0f} min" if seconds < 5400 else f"{seconds / 3600:.1f} h"
+
+
+def detector_settings(detector: LesDetector) -> dict[str, str]:
+    """How it was made, in words."""
+    recipe, origin = detector.recipe, detector.provenance
+    stages = {
+        label: ", ".join(f"{getattr(stage, key):g}" for stage in recipe.stages)
+        for label, key in (
+            ("widths", "width"),
+            ("strides", "stride"),
+            ("λa", "target"),
+            ("steps", "steps"),
+            ("rates", "rate"),
+        )
+    }
+    described = {
+        "recipe": recipe.name,
+        "data": origin.data,
+        "substitute": origin.substitute,
+        "attacks": ", ".join(attack.title for attack in recipe.attacks),
+        "attack settings": ", ".join(
+            f"{k} {v:g}" for k, v in recipe.attack.settings.items() if k != "eps"
+        ),
+        "changes": ", ".join(copy.change.title for copy in recipe.copies) or "none",
+        "training pairs": f"{origin.pairs:,}",
+        **stages,
+        "λn": recipe.natural_target,
+        **{
+            key.replace("_", " "): getattr(recipe, key)
+            for key in ("loss", "optimiser", "padding", "batch_norm", "batch", "seed")
+        },
+        "parameters": f"{detector.parameters:,}",
+        "calibration": (
+            f"{len(detector.calibration):,} images of {detector.by_size.origin}, "
+            f"{detector.by_size.sizes_in_words}"
+        ),
+    }
+    return {name: str(value) for name, value in described.items()}

@@ -1,8 +1,0 @@
-"""Five lessons, built from the other pages' figures."""
-
-from les_ui.lessons import adversarial, breaking, choosing_k, energy, layers
-
-LESSONS = {
-    module.LESSON.key: module.LESSON
-    for module in (adversarial, energy, layers, choosing_k, breaking)
-}

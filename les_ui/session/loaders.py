@@ -1,0 +1,64 @@
+"""Cached access to stored files. Keys are paths, so no visitor gets another's by its name."""
+
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+import streamlit as st
+
+from les_core.base.errors import LesError
+from les_core.base.workspace import Workspace
+from les_core.data.dataset import ImageSet, image_ids
+from les_core.data.sources import data_stamp, read_split
+from les_core.detectors.les.detector import LesDetector
+from les_core.detectors.library import detector_names, find_detector
+from les_core.evaluation.results import Evaluation, Suite, evaluation_path
+from les_ui.session import visitor
+
+
+def detector(name: str) -> LesDetector:
+    path = find_detector(visitor.workspace(), name)
+    return _detector(path, path.stat().st_mtime_ns)
+
+
+def readable_detectors() -> list[LesDetector]:
+    """One damaged file must not spoil a view of all the others."""
+    found = []
+    for name in detector_names(visitor.workspace()):
+        with suppress(LesError):
+            found.append(detector(name))
+    return found
+
+
+def evaluation(of: LesDetector, suite: Suite = "standard") -> Evaluation | None:
+    """None also if the one on disk belongs to an earlier detector of the same name."""
+    path = evaluation_path(find_detector(visitor.workspace(), of.name), suite)
+    found = _evaluation(path, path.stat().st_mtime_ns) if path.exists() else None
+    if not found or found.header.detector != of.fingerprint:
+        return None
+    return found if np.array_equal(found.calibration, of.by_size.at(found.header.size)) else None
+
+
+@st.cache_resource(max_entries=64, show_spinner=False)
+def _detector(path: Path, modified: int) -> LesDetector:
+    return LesDetector.read(path)
+
+
+@st.cache_resource(max_entries=64, show_spinner=False)
+def _evaluation(path: Path, modified: int) -> Evaluation:
+    return Evaluation.read(path)
+
+
+def test_images(data: str, size: int, limit: int | None = None) -> tuple[ImageSet, dict[int, int]]:
+    """With each image's row by its id."""
+    return _test_images(
+        visitor.workspace(), data, size, limit, data_stamp(visitor.workspace(), data)
+    )
+
+
+@st.cache_resource(max_entries=8, show_spinner="Reading the images…")
+def _test_images(
+    workspace: Workspace, data: str, size: int, limit: int | None, stamp: str
+) -> tuple[ImageSet, dict[int, int]]:
+    part = read_split(workspace, data, "test", size, limit)
+    return part, {image: row for row, image in enumerate(image_ids(part.images).tolist())}

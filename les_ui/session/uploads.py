@@ -1,0 +1,206 @@
+"""A visitor's uploads. They are scored whole as they arrive, and stay in the visit's memory."""
+
+import threading
+import uuid
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import streamlit as st
+from PIL.Image import Image
+from streamlit.runtime.scriptrunner import get_script_run_ctx
+from streamlit.runtime.uploaded_file_manager import UploadedFile
+
+from les_core.data.decode import MAX_BYTES as MAX_FILE_BYTES
+from les_core.data.decode import Fitted, UnreadableImage, to_pixels, to_png
+from les_core.data.pictures import Picture, Pictures, pictures_in
+from les_core.detectors.heat_map import reduced
+from les_core.detectors.les.detector import LesDetector
+from les_core.detectors.verdict import Scan, Verdict
+from les_core.workflows.screening import CleanSample, scan_each
+from les_ui.figures.images import data_address
+from les_ui.session import visit_memory
+from les_ui.session.messages import escape_markdown
+
+if TYPE_CHECKING:
+    from les_core.classifiers.classifier import Classifier
+
+MAX_FILES = 50
+MAX_BYTES = 200_000_000
+MAX_CLEAN_IMAGES = 1000
+PREVIEW, THUMBNAIL = 480, 56
+
+# A 120-megapixel image takes half a gigabyte while it is decoded.
+_decoding = threading.Lock()
+
+
+@dataclass
+class Upload:
+    """It keeps the file, not the pixels, and decodes it again for another detector or model."""
+
+    name: str
+    content: bytes
+    size: tuple[int, int]
+    preview: Image
+    note: str = ""
+    scans: dict[str, Scan] = field(default_factory=dict)  # by the detector's fingerprint
+    key: str = field(default_factory=lambda: uuid.uuid4().hex)
+    _fitted: dict[tuple[int, float], Fitted] = field(default_factory=dict)
+
+    @cached_property
+    def thumbnail(self) -> str:
+        return data_address(to_pixels(reduced(self.preview, THUMBNAIL)))
+
+    def verdict(self, detector: LesDetector, k: float) -> Verdict:
+        if detector.fingerprint not in self.scans:
+            with _decoding:
+                (self.scans[detector.fingerprint],) = detector.scan([self._image()])
+        return detector.verdict(self.scans[detector.fingerprint], k, self.note)
+
+    def fitted(self, classifier: "Classifier") -> Fitted:
+        if (key := (classifier.size, classifier.crop)) not in self._fitted:
+            with _decoding:
+                self._fitted[key] = classifier.fit(self._image())
+        return self._fitted[key]
+
+    def _image(self) -> Image:
+        picture = next(pictures_in(self.content, self.name))
+        assert isinstance(picture, Picture)
+        return picture.image
+
+
+def uploads_in(
+    name: str, content: bytes, detector: LesDetector
+) -> Iterator[Upload | UnreadableImage]:
+    for result in scan_each(pictures_in(content, name), detector):
+        if isinstance(result, UnreadableImage):
+            yield result
+            continue
+        picture, scan = result
+        image = picture.image
+        own = content if picture.name == name else to_png(to_pixels(image))
+        scans = {detector.fingerprint: scan}
+        yield Upload(picture.name, own, image.size, reduced(image, PREVIEW), picture.note, scans)
+
+
+@dataclass
+class Tray:
+    """What one uploader has taken. Files that it refused stay named until the tray is emptied."""
+
+    uploads: list[Upload] = field(default_factory=list)
+    samples: dict[str, CleanSample[LesDetector]] = field(
+        default_factory=dict
+    )  # by the detector's fingerprint
+    refused: list[UnreadableImage] = field(default_factory=list)
+    # A click starts the page again while the last drawing may still be reading.
+    reading: threading.Lock = field(default_factory=threading.Lock)
+
+
+def take(label: str, key: str, **settings: Any) -> list[tuple[str, bytes]]:
+    """Files that have arrived. The widget is then emptied, and the server's copies dropped."""
+    round_key = f"round-{key}"
+    widget_key = f"upload-{key}-{st.session_state.get(round_key, 0)}"
+    # Taken off one by one by the caller, so that a click meanwhile loses none of them.
+    arrived: list[tuple[str, bytes]] = visit_memory.store().setdefault(f"arrived-{key}", [])
+    taken: set[str] = visit_memory.store().setdefault("taken", set())
+
+    def collect() -> None:
+        # A click during the reading makes the browser report the same files again.
+        reported = st.session_state.get(widget_key) or []
+        files = [f for f in reported if isinstance(f, UploadedFile) and f.file_id not in taken]
+        taken.update(file.file_id for file in files)
+        arrived.extend((file.name, file.getvalue()) for file in files)
+        # Streamlit would keep them to the end of the visit, even those over the limit.
+        context: Any = get_script_run_ctx()
+        for file in files:
+            context.uploaded_file_mgr.remove_file(context.session_id, file.file_id)
+        if files:
+            st.session_state[round_key] = st.session_state.get(round_key, 0) + 1
+
+    st.file_uploader(
+        label, accept_multiple_files=True, key=widget_key, on_change=collect, **settings
+    )
+    return arrived
+
+
+def image_uploader(label: str, detector: LesDetector) -> Tray:
+    """Images to attack or check."""
+    limits = f"{MAX_FILES} images and {MAX_BYTES // 10**6} MB"
+
+    def add(tray: Tray, name: str, content: bytes) -> None:
+        full = f"not added: you can hold {limits}. Remove your uploads first."
+        if len(tray.uploads) >= MAX_FILES:
+            tray.refused.append(UnreadableImage(name, full))
+            return
+        for upload in uploads_in(name, content, detector):
+            if isinstance(upload, UnreadableImage):
+                tray.refused.append(upload)
+                continue
+            held = [*tray.uploads, upload]
+            if len(held) > MAX_FILES or sum(len(each.content) for each in held) > MAX_BYTES:
+                rest = "" if upload.name == name else " and those after it"
+                tray.refused.append(UnreadableImage(upload.name + rest, full))
+                return
+            tray.uploads.append(upload)
+
+    return _uploader(label, "images", limits, add)
+
+
+def clean_uploader(label: str, detector: LesDetector) -> Tray:
+    """Images to calibrate on. They have a tray of their own: suspect ones must never join them."""
+
+    def add(tray: Tray, name: str, content: bytes) -> None:
+        sample = tray.samples.setdefault(detector.fingerprint, CleanSample(detector))
+        tray.refused += sample.add(_until_full(pictures_in(content, name), sample))
+
+    return _uploader(label, "clean", f"{MAX_CLEAN_IMAGES:,} images", add)
+
+
+def _until_full(pictures: Pictures, sample: CleanSample[LesDetector]) -> Pictures:
+    for picture in pictures:
+        if len(sample.digests) >= MAX_CLEAN_IMAGES:
+            yield UnreadableImage(picture.name, f"not added: {MAX_CLEAN_IMAGES:,} are the most.")
+            return
+        yield picture
+
+
+def _uploader(label: str, key: str, limits: str, add: Callable[[Tray, str, bytes], None]) -> Tray:
+    tray: Tray = visit_memory.store().setdefault(key, Tray())
+    arrived = take(label, key)
+    st.caption(f"Up to {MAX_FILE_BYTES // 10**6} MB a file; {limits} in all.")
+    bar, total = st.empty(), len(arrived)
+    while True:
+        with tray.reading:
+            if not arrived:
+                break
+            with _decoding:
+                add(tray, *arrived.pop(0))
+        bar.progress(max(0, 1 - len(arrived) / max(1, total)), "Scoring")
+    bar.empty()
+    count = len(tray.uploads) + sum(len(sample.energies) for sample in tray.samples.values())
+    if count or tray.refused:
+        st.button(
+            f"Remove my uploads ({count})",
+            key=f"remove-{key}",
+            on_click=_empty,
+            args=(key,),
+            type="tertiary",
+            icon=":material/delete:",
+        )
+    return tray
+
+
+def _empty(key: str) -> None:
+    """With the results that were made from them."""
+    visit_memory.store().pop(key, None)
+    if key == "images":
+        visit_memory.store().pop("attacks", None)
+
+
+def show_refused(tray: Tray, most: int = 5) -> None:
+    lines = [escape_markdown(error) for error in tray.refused[-most:]]
+    if len(tray.refused) > most:
+        lines.insert(0, f"{len(tray.refused):,} files were not used. The last ones:")
+    if lines:
+        st.error("  \n".join(lines))

@@ -1,0 +1,61 @@
+"""A detector's layers, side by side."""
+
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+import streamlit as st
+
+from les_core.detectors.les.detector import LesDetector
+from les_core.evaluation.trial import Trial
+from les_ui.figures.energies import layer_histogram
+from les_ui.figures.images import around_grey
+from les_ui.figures.words import MetricNames, figure_text
+from les_ui.widgets.pictures import show, show_pictures
+
+COLUMNS = 4
+MAX_FILTERS = 32
+
+
+def show_layers(detector: LesDetector, trial: Trial, threshold: float, **style: Any) -> None:
+    words, depth = MetricNames(), len(detector.layers)
+    for first in range(0, depth, COLUMNS):
+        columns = st.columns(min(depth, COLUMNS), border=True)
+        for layer, column in zip(range(first, depth), columns, strict=False):
+            with column:
+                show(layer_histogram(detector, trial, layer, threshold, **style), f"layer-{layer}")
+                row = st.container(horizontal=True)
+                figures = {"roc_auc": trial.roc_auc(layer), "separation": trial.separation(layer)}
+                for key, value in figures.items():
+                    row.metric(words.name(key), figure_text(key, value), help=words.meaning(key))
+
+
+def separation_remark(detector: LesDetector, trial: Trial) -> str:
+    """What the layers' separations do here, and why."""
+    recipe = detector.recipe
+    gaps = [trial.separation(layer) for layer in range(len(detector.layers))]
+    if len(gaps) == 1:
+        trend = "The λ targets set the scale of separation"
+    elif _rises(gaps):
+        cause = ", as the λa targets that set its scale do" if _rises(recipe.layer_targets) else ""
+        trend = f"Here separation grows with depth{cause}"
+    else:
+        joint = len(recipe.stages) > len(recipe.widths)
+        cause = " (layers that are tuned together serve only the last one's energy)" * joint
+        trend = f"Here separation does not grow at every layer{cause}"
+    return f"{trend}; ROC-AUC tells whether the hills really part."
+
+
+def _rises(values: list[float]) -> bool:
+    return all(earlier < later for earlier, later in pairwise(values))
+
+
+def show_filters(detector: LesDetector) -> None:
+    kernels = detector.layers[0][0][:MAX_FILTERS]
+    show_pictures(
+        (
+            (around_grey(kernel, 127 / (np.abs(kernel).max() + 1e-12)), f"filter {number}")
+            for number, kernel in enumerate(kernels, 1)
+        ),
+        "7rem",
+    )

@@ -1,0 +1,216 @@
+"""The image under study, and the models that look at it."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import TYPE_CHECKING, Self
+
+import streamlit as st
+from streamlit.runtime.uploaded_file_manager import UploadedFile
+
+from les_core.base.errors import DownloadError
+from les_core.classifiers.library import PRETRAINED, classifier_names, default_roles
+from les_core.data.decode import UnreadableImage, decode, to_png
+from les_core.data.public import PUBLIC_SETS
+from les_core.data.tiles import bundled_photos
+from les_core.detectors.heat_map import reduced
+from les_core.detectors.les.detector import LesDetector
+from les_core.detectors.library import DEFAULT_DETECTOR, detector_names
+from les_ui.session import loaders, uploads, visit_memory, visitor, work
+from les_ui.session.choices import choose, recall
+from les_ui.session.messages import escape_markdown
+from les_ui.session.uploads import PREVIEW, Upload
+
+if TYPE_CHECKING:
+    from les_core.workflows.lab import Lab
+
+EXAMPLE = "coffee"
+AUTO = "auto"
+BROWSED_IMAGES = 200
+OFFLINE_CLASSIFIER = "cifar10-vgg"
+
+
+@dataclass(frozen=True)
+class ChosenImage:
+    key: str
+    file: Upload
+    is_upload: bool = False
+    data: str | None = None  # the data set that it is from, whose classifier suits it
+
+    @classmethod
+    def public(cls, key: str, name: str, content: bytes, data: str | None = None) -> Self:
+        image = decode(content, name)
+        return cls(key, Upload(name, content, image.size, reduced(image, PREVIEW)), data=data)
+
+    @classmethod
+    def own(cls, upload: Upload) -> Self:
+        return cls(f"upload {upload.key}", upload, is_upload=True)
+
+
+def select_image() -> ChosenImage | None:
+    at_hand = [name for name, entry in PUBLIC_SETS.items() if entry.at_hand(visitor.workspace())]
+    sources = ["Photos", "Upload", "Camera", *(["Data set"] if at_hand else [])]
+    source = st.segmented_control(
+        "Image",
+        sources,
+        default="Photos",
+        required=True,
+        key="source",
+        label_visibility="collapsed",
+        persist_state="session",
+    )
+    if source == "Upload":
+        return _uploaded()
+    if source == "Camera":
+        return _photographed()
+    if source == "Data set":
+        left, right = st.columns([3, 2])
+        data = left.selectbox("Data set", at_hand, key="browsed", persist_state="session")
+        part, _ = loaders.test_images(data, PUBLIC_SETS[data].size, BROWSED_IMAGES)
+        row = right.number_input("Test image", 1, len(part), key="row", persist_state="session")
+        return ChosenImage.public(
+            f"{data} {row}", f"{data}-{row}", to_png(part.images[row - 1]), data
+        )
+    names = [path.stem for path in bundled_photos()]
+    name = st.selectbox(
+        "Photo",
+        names,
+        names.index(EXAMPLE),
+        key="photo",
+        label_visibility="collapsed",
+        persist_state="session",
+    )
+    return bundled_image(name)
+
+
+@lru_cache(maxsize=32)
+def bundled_image(name: str = EXAMPLE) -> ChosenImage:
+    path = next(path for path in bundled_photos() if path.stem == name)
+    return ChosenImage.public(f"photo {name}", name, path.read_bytes())
+
+
+def _uploaded() -> ChosenImage | None:
+    tray = uploads.image_uploader("Your images", chosen_detector())
+    uploads.show_refused(tray)
+    held = {upload.key: upload for upload in reversed(tray.uploads)}
+    if not held:
+        return None
+    newest = next(iter(held))
+    if len(held) == 1:
+        return ChosenImage.own(held[newest])
+    # Its key changes with each upload, so that the newest one is then chosen.
+    key = st.selectbox(
+        "Which one",
+        list(held),
+        format_func=lambda key: held[key].name,
+        key=f"which-{newest}",
+        persist_state="session",
+    )
+    return ChosenImage.own(held[key])
+
+
+def _photographed() -> ChosenImage | None:
+    """The widget forgets its picture once it is out of sight, so the visit's memory keeps it."""
+    kept, detector = visit_memory.store(), chosen_detector()
+
+    def keep() -> None:
+        kept.pop("camera", None)
+        if isinstance(shot := st.session_state.camera, UploadedFile):
+            kept["camera"] = next(uploads.uploads_in("camera", shot.getvalue(), detector))
+
+    st.camera_input("Take a picture", label_visibility="collapsed", key="camera", on_change=keep)
+    if "camera" not in kept:
+        st.caption("Browsers allow the camera only on localhost or over HTTPS.")
+        return None
+    if isinstance(kept["camera"], UnreadableImage):
+        st.error(escape_markdown(kept["camera"]))
+        return None
+    return ChosenImage.own(kept["camera"])
+
+
+def chosen_detector() -> LesDetector:
+    """For uploads, which are scored before the menu is drawn."""
+    return loaders.detector(
+        recall("detector", detector_names(visitor.workspace()), DEFAULT_DETECTOR, "lab-detector")
+    )
+
+
+def select_detector() -> LesDetector:
+    return loaders.detector(
+        choose(
+            "Detector",
+            "detector",
+            detector_names(visitor.workspace()),
+            DEFAULT_DETECTOR,
+            slot="lab-detector",
+        )
+    )
+
+
+def select_models() -> dict[str, str | None]:
+    names = [AUTO, *classifier_names(visitor.workspace())]
+    left, right = st.columns(2)
+    with left:
+        classifier = choose(
+            "Classifier",
+            "classifier",
+            names,
+            AUTO,
+            format_func=_title,
+            help="The model that is protected.",
+        )
+    with right:
+        detector = select_detector().name
+    attacker = choose(
+        "Attacker's model",
+        "attacker",
+        names,
+        AUTO,
+        format_func=lambda name: "the classifier (white box)" if name == AUTO else _title(name),
+        help="With another model than the classifier, the attack is a black-box one.",
+    )
+    return {
+        "classifier": None if classifier == AUTO else classifier,
+        "attacker": None if attacker == AUTO else attacker,
+        "detector": detector,
+    }
+
+
+def open_lab(image: ChosenImage, models: dict[str, str | None]) -> "Lab":
+    """Without the network, the bundled CIFAR-10 models serve instead."""
+    if work.was_cancelled():
+        # Some views start work as soon as they are drawn, so stop once.
+        st.info("Cancelled.")
+        st.button("Go on")
+        st.stop()
+    if image.data and not (models.get("classifier") or models.get("attacker")):
+        models = models | {"classifier": default_roles(image.data).classifier}
+    with st.spinner("Loading the models…"):
+        from les_core.workflows.lab import Lab
+
+    wanted = (image.file.size, *models.values())
+    unreachable = st.session_state.setdefault("unreachable", set())
+    if wanted not in unreachable:
+        try:
+            with work.waiting() as progress:
+                return Lab.for_image(
+                    image.file.size, **models, progress=progress, workspace=visitor.workspace()
+                )
+        except DownloadError:
+            unreachable.add(wanted)
+    st.caption(
+        escape_markdown(
+            "The ImageNet model is not on this machine and could not be downloaded, so the bundled "
+            "CIFAR-10 classifier serves, at 32 pixels and with ten classes. With a connection, "
+            "reload the page or run: les prefetch"
+        )
+    )
+    return Lab.for_image(
+        image.file.size,
+        classifier=OFFLINE_CLASSIFIER,
+        detector=models.get("detector"),
+        workspace=visitor.workspace(),
+    )
+
+
+def _title(name: str) -> str:
+    return "by size" if name == AUTO else PRETRAINED[name].title if name in PRETRAINED else name

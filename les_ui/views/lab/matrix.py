@@ -1,0 +1,99 @@
+"""Detectors against attacks and harmless changes, over a whole test set."""
+
+import math
+from html import escape
+
+import pandas as pd
+import streamlit as st
+
+from les_core.detectors.library import own_detector_names
+from les_core.evaluation.metrics import flagged_rate
+from les_core.evaluation.results import Evaluation
+from les_ui.session import loaders, visitor
+from les_ui.session.choices import k_slider
+from les_ui.session.messages import showing_errors
+from les_ui.widgets.selection import offer_evaluation
+from les_ui.widgets.tables import csv_button
+
+GROUPS = {
+    "caught": "Attacked images caught: more is better",
+    "adaptive": "Knows the detector",
+    "harmless": "Harmless images flagged: fewer is better",
+}
+
+
+def matrix_mode() -> None:
+    text, control = st.columns([3, 1], gap="large")
+    text.markdown(
+        "No detector is good at everything; red marks where each fails. The PGD attacks are "
+        "black-box. The adaptive one has the classifier and the detector, ε = 8/255, and knows "
+        "K: its figure is the best of its stored attempts at this K and below."
+    )
+    with control:
+        k = k_slider()
+    table = matrix_table(k)
+    show_matrix(table)
+    csv_button("CSV", table, "matrix.csv")
+    if own := own_detector_names(visitor.workspace()):
+        st.subheader("Add a detector of your own", anchor=False)
+        with showing_errors():
+            offer_evaluation(loaders.detector(st.selectbox("Detector", own, width=300)), "stress")
+
+
+def matrix_table(k: float) -> pd.DataFrame:
+    evaluations = {
+        each.name + " (at chance)" * bool(each.warning): loaders.evaluation(each, "stress")
+        for each in loaders.readable_detectors()
+    }
+    return pd.DataFrame(
+        {"detector": name, "data": str(found.header.data), "images": len(found.labels), "k": k}
+        | cell
+        for name, found in evaluations.items()
+        if found
+        for cell in _cells(found, k)
+    )
+
+
+def _cells(evaluation: Evaluation, k: float) -> list[dict[str, object]]:
+    threshold = evaluation.threshold(k)
+    cells: list[tuple[str, str, float]] = []
+    harmless = [("harmless", "clean", evaluation.trial(0).figures(threshold)["false_alarm_rate"])]
+    for index, condition in enumerate(evaluation.header.conditions):
+        trial = evaluation.trial(index)
+        if condition.attack is None:
+            harmless.append(
+                ("harmless", condition.title, float(flagged_rate(trial.attacked[:, -1], threshold)))
+            )
+        elif condition.aim is None:
+            cells.append(("caught", condition.title, trial.figures(threshold)["detection_rate"]))
+    cells.append(("adaptive", "fooled and missed", evaluation.evaded(k)))
+    return [dict(zip(("group", "case", "share"), cell, strict=True)) for cell in cells + harmless]
+
+
+def show_matrix(table: pd.DataFrame) -> None:
+    cases = table.drop_duplicates(["group", "case"])
+    groups = "".join(
+        f'<th colspan="{count}" class="group">{GROUPS[str(group)]}</th>'
+        for group, count in cases.groupby("group", sort=False).size().items()
+    )
+    rows = [
+        f"<td></td>{groups}",
+        "<td></td>" + "".join(f"<th>{escape(case)}</th>" for case in cases["case"]),
+    ]
+    for name, own in table.groupby("detector", sort=False):
+        source = f"{own['images'].iloc[0]:,} of {own['data'].iloc[0]}"
+        row = (
+            f'<th class="name">{escape(str(name))}<br><span '
+            f'class="small">{escape(source)}</span></th>'
+        )
+        shares = own.set_index(["group", "case"])["share"]
+        for group, case in zip(cases["group"], cases["case"], strict=True):
+            # An evaluation from an earlier release may lack a case.
+            share = shares.get((group, case), math.nan)
+            badness = 0 if math.isnan(share) else 1 - share if group == "caught" else share
+            text = "–" if math.isnan(share) else f"{share:.0%}"
+            row += f'<td style="background:rgba(214,69,93,{0.7 * badness:.2f})">{text}</td>'
+        rows.append(row)
+    st.html(
+        f'<div class="matrix"><table>{"".join(f"<tr>{row}</tr>" for row in rows)}</table></div>'
+    )

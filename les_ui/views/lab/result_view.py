@@ -1,0 +1,140 @@
+"""An attack's result, on one screen."""
+
+from pathlib import PurePath
+from typing import TYPE_CHECKING
+
+import numpy as np
+import streamlit as st
+from PIL.Image import Image
+from streamlit.delta_generator import DeltaGenerator
+
+from les_core.data.decode import to_pixels, to_png
+from les_core.detectors.calibration import side_of
+from les_core.detectors.heat_map import heat_map
+from les_core.detectors.les.detector import LesDetector
+from les_core.detectors.verdict import Verdict
+from les_ui.figures.attacks import marked_histogram
+from les_ui.figures.images import around_grey, heat
+from les_ui.session.messages import escape_markdown
+from les_ui.widgets.pictures import show, show_banner, show_bars, show_pictures
+
+if TYPE_CHECKING:
+    from les_core.workflows.lab import AttackResult, Lab, Reading
+
+PICTURE = "min(100%, 13.5rem)"
+MAP = "4.4rem"
+NOISE_NOTE = (
+    "Fine noise that differs in each colour is flagged even when it is harmless: real attacks "
+    "look just like it. “Not flagged” never means safe."
+)
+
+
+def energy_words(verdict: Verdict) -> str:
+    side = "above" if verdict.adversarial else "under"
+    return f"Its energy, {verdict.energy:.3f}, is {side} the threshold of {verdict.threshold:.3f}."
+
+
+def show_outcome(lab: "Lab", result: "AttackResult", k: float) -> None:
+    before, after, verdict = result.before, result.after, lab.verdict(result.after, k)
+    label = (
+        f"“{before.label}” became “{after.label}”."
+        if result.label_changed
+        else f"It is still “{before.label}”."
+    )
+    notes = [label, energy_words(verdict)]
+    if not result.linf:
+        notes.append("The attack gave up and returned the image unchanged.")
+    elif (target := result.attack.target) not in (None, after.index):
+        notes.append(f"It did not reach its target, “{after.classes[target or 0]}”.")
+    if lab.verdict(before, k).adversarial:
+        notes.append("The original was already flagged, so this verdict says little.")
+    style = "" if not result.fooled else "good" if verdict.adversarial else "bad"
+    show_banner(result.outcome(verdict.threshold).capitalize(), " ".join(notes), style)
+    _show_doubt(verdict)
+
+
+def show_images(result: "AttackResult", gain: float) -> DeltaGenerator:
+    """Returns the middle column, which has room left."""
+    original, change, attacked = st.columns(3)
+    with original:
+        show_pictures([(result.before.pixels, "Original")], PICTURE)
+        show_bars(result.before.top(), "natural")
+    with change:
+        show_pictures(
+            [(around_grey(result.perturbation, gain), f"Perturbation, ×{gain:g}")], PICTURE
+        )
+        st.html(
+            f'<div class="small">L∞ <b>{result.linf}/255</b>: the largest change<br>'
+            f"L2 <b>{result.l2:.2f}</b>: the whole change's length<br>"
+            f"PSNR <b>{result.psnr:.1f} dB</b>: higher is fainter</div>"
+        )
+    with attacked:
+        show_pictures([(result.after.pixels, f"Attacked with {result.attack.title}")], PICTURE)
+        show_bars(result.after.top(), "adversarial")
+    return change
+
+
+def show_histogram(detector: LesDetector, original: Verdict, attacked: float | None = None) -> None:
+    natural = detector.by_size.at(side_of(original.scan.width, original.scan.height))
+    show(marked_histogram(natural, original.threshold, original.energy, attacked), "marked")
+
+
+def show_layer_maps(detector: LesDetector, result: "AttackResult") -> None:
+    readings = {"original": result.before, "attacked": result.after}
+    layers = {name: detector.network.maps(reading.pixels) for name, reading in readings.items()}
+    tops = [np.percentile(same, 99) for same in zip(*layers.values(), strict=True)]
+    st.markdown("**Energy maps** of each layer: bright is loud")
+    for name, values in layers.items():
+        pictures = (
+            (heat(v, 0, top), f"{name} {n}" if n == 1 else str(n))
+            for n, (v, top) in enumerate(zip(values, tops, strict=True), 1)
+        )
+        show_pictures(pictures, f"min({MAP}, calc({100 // len(values)}% - 0.6rem))")
+
+
+def show_given(preview: Image, verdict: Verdict, reading: "Reading") -> None:
+    seen = f"The classifier sees “{reading.label}”."
+    show_banner(verdict.word.capitalize(), f"{seen} {energy_words(verdict)}")
+    _show_doubt(verdict)
+    picture, where, bars = st.columns(3)
+    with picture:
+        size = f"{verdict.scan.width}×{verdict.scan.height}"
+        show_pictures(
+            [(to_pixels(preview), f"As given: all {size} pixels are scored")], _fitting(preview)
+        )
+    with where:
+        show_where(preview, verdict, "Energy")
+    with bars:
+        show_bars(reading.top(), "natural")
+
+
+def show_where(preview: Image, verdict: Verdict, title: str, tallest: float = 15) -> None:
+    box = verdict.region
+    place = "Nothing is boxed, since it is not flagged."
+    if box and verdict.is_local:
+        place = f"The box marks {box.width}×{box.height} pixels at ({box.x}, {box.y})."
+    elif box:
+        place = "The whole frame is loud."
+    caption = f"{title}: orange and yellow lie above the threshold. {place}"
+    show_pictures([(to_pixels(heat_map(preview, verdict)), caption)], _fitting(preview, tallest))
+
+
+def _fitting(picture: Image, tallest: float = 15) -> str:
+    """The width at which it is at most so many rem high."""
+    return f"min(100%, {max(4, tallest * picture.width / picture.height):.1f}rem)"
+
+
+def _show_doubt(verdict: Verdict) -> None:
+    if verdict.note:
+        st.warning(escape_markdown(verdict.note))
+
+
+def download_button(result: "AttackResult", name: str) -> None:
+    st.download_button(
+        "Attacked PNG",
+        lambda: to_png(result.after.pixels),
+        f"{PurePath(name).stem}-{result.attack.name}.png",
+        "image/png",
+        icon=":material/download:",
+        on_click="ignore",
+    )

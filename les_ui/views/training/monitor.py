@@ -1,0 +1,151 @@
+"""Watching a run, and what can be done with it next."""
+
+import streamlit as st
+
+from les_core.base.ranking import roc_auc
+from les_core.detectors.les.recipe import Recipe
+from les_core.detectors.les.trace import Trace
+from les_core.jobs.job import Status
+from les_core.jobs.runs import Run
+from les_ui.figures.energies import histogram, loss_curve, target_rules
+from les_ui.figures.words import few_images_note
+from les_ui.session import loaders, work
+from les_ui.session.choices import remember
+from les_ui.session.messages import showing_errors
+from les_ui.views.training import actions
+from les_ui.views.training.files import show_files
+from les_ui.views.training.form import stage_editor
+from les_ui.widgets.pictures import show, show_cards
+from les_ui.widgets.selection import evaluate_unasked
+
+COLUMNS = 4
+
+
+def show_run(run: Run) -> None:
+    with st.container():
+        if run.saved:
+            with showing_errors():
+                _warn_of_chance(run)
+    if run.planned:
+        _show_training(run)
+    else:
+        _show_imported(run)
+
+
+def _warn_of_chance(run: Run) -> None:
+    detector = loaders.detector(run.name)
+    if detector.warning and (not run.planned or run.has_trained(detector)):
+        st.warning(detector.warning)
+
+
+def _show_imported(run: Run) -> None:
+    detector, job = loaders.detector(run.name), run.evaluation_job("standard")
+    with st.container():
+        evaluate_unasked(detector)
+        if not (work.is_running(job) or loaders.evaluation(detector)):
+            st.caption("It has not been evaluated. Choose images for that on the Threshold page.")
+    work.follow(job)
+    show_stages(detector.recipe, list(detector.traces), len(detector.traces))
+    with st.container(horizontal=True):
+        show_files(run)
+
+
+def _show_training(run: Run) -> None:
+    running = work.is_running(run.job)
+    with st.container():
+        if not running:
+            with showing_errors():
+                _next_steps(run)
+    work.follow(run.job, lambda status: _stages(run, status))
+    if not running:
+        with st.container(horizontal=True):
+            _redo(run)
+            show_files(run)
+
+
+def show_stages(recipe: Recipe, traces: list[Trace], done: int) -> None:
+    """`traces` may hold one more than the stages done: the one in training."""
+    count = len(recipe.stages)
+    for first in range(0, count, COLUMNS):
+        for index, column in zip(
+            range(first, count), st.columns(min(count, COLUMNS)), strict=False
+        ):
+            stage = recipe.stages[index]
+            layer = sum(bool(earlier.width) for earlier in recipe.stages[: index + 1])
+            heading = (
+                f"Layer {layer}, {stage.width} channels" if stage.width else "All layers together"
+            )
+            trace = traces[index] if index < len(traces) else None
+            thawed = len(traces) > done and not recipe.stages[done].width
+            if index < done:
+                state = ("tuning again", "active") if thawed else ("frozen", "frozen")
+            else:
+                state = ("training", "active") if trace else ("waiting", "")
+            remark = (
+                f"ROC-AUC {roc_auc(*trace.energies[-1]):.3f}" if trace else f"{stage.steps:,} steps"
+            )
+            with column:
+                show_cards([(heading, state[0], remark, state[1])])
+                if trace:
+                    figure = histogram(
+                        trace.energies[-1, 0],
+                        trace.energies[-1, 1],
+                        height=200,
+                        rules=target_rules(recipe.natural_target, stage.target),
+                        covering=[trace.energies.min(), trace.energies.max()],
+                        bins=40,
+                    )
+                    show(figure, f"live-{index}")
+                    show(loss_curve(trace, stage.steps), f"loss-{index}")
+
+
+def _stages(run: Run, status: Status) -> None:
+    stages = run.stages()
+    live = run.snapshot(len(stages)) if status.state == "running" else None
+    traces = [stage.trace for stage in (*stages, live) if stage]
+    show_stages(run.plan.recipe, traces, len(stages))
+    if traces:
+        st.caption(
+            "Watch the hills part. They are the energies of held-out images, with one orange hill "
+            "for each attack strength; the faintest stays among the blue. ROC-AUC is 0.5 when "
+            "orange and blue coincide, and 1 when they do not touch. "
+            + few_images_note(traces[0].energies.shape[-1], "held-out")
+        )
+
+
+def _next_steps(run: Run) -> None:
+    done, count = len(run.stages()), len(run.plan.recipe.stages)
+    if run.finished:
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.markdown("**Finished, evaluated and saved.**", width="content")
+            for label, script in (
+                ("See its energies", "energies"),
+                ("Choose its threshold", "threshold"),
+            ):
+                kind = "primary" if script == "energies" else "secondary"
+                if actions.run_button(run, label, type=kind):
+                    remember("detector", run.name)
+                    st.switch_page(f"pages/{script}.py")
+        return
+    with st.container(horizontal=True):
+        resume = actions.run_button(
+            run, "Resume" if done < count else "Evaluate and save", type="primary"
+        )
+        one_stage = done < count - 1 and actions.run_button(run, f"Stage {done + 1} only")
+    if resume or one_stage:
+        actions.resume(run, one_stage=one_stage)
+        st.rerun()
+
+
+def _redo(run: Run) -> None:
+    recipe, done = run.plan.recipe, len(run.stages())
+    with st.popover("Redo a stage", key=f"redo-{run.stamp}"), showing_errors():
+        reached = range(min(done + 1, len(recipe.stages)))
+        index = st.radio("Stage", reached, format_func=lambda i: str(i + 1), horizontal=True)
+        st.caption("Later stages are trained again after it. Equal settings give an equal result.")
+        (stage,) = stage_editor(
+            recipe.stages[index : index + 1], f"redo-{run.stamp}-{index}", resizable=False
+        )
+        if actions.run_button(run, f"Redo stage {index + 1} of “{run.name}”", type="primary"):
+            actions.redo(run, index, stage)
+            st.rerun()

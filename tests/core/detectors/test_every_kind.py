@@ -1,0 +1,45 @@
+"""What holds for every detector in the registry."""
+
+import numpy as np
+import pytest
+import torch
+from sklearn.metrics import roc_auc_score
+
+from les_core import Attack, LesError, Workspace, load_classifier
+from les_core.attacks.cache import AttackCache
+from les_core.attacks.run import run_attack
+from les_core.detectors.examples import Examples
+from les_core.detectors.registry import KINDS, fit_detector
+
+
+@pytest.fixture(scope="module")
+def examples(tmp_path_factory, short_recipe):
+    home = tmp_path_factory.mktemp("home")
+    recipe, model = short_recipe.changed(images=160), load_classifier("cifar10-resnet")
+    return Examples(Workspace(home, home, home), "photo-tiles", recipe, model, AttackCache())
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_the_interface(kind, examples, tiles, monkeypatch):
+    monkeypatch.setattr("les_core.detectors.baselines.pca.PCA_TILE", 16)
+    monkeypatch.setattr("les_core.detectors.baselines.pca.PCA_TILES", 2000)
+    detector, model = fit_detector(kind, examples), load_classifier("cifar10-vgg")
+    clean = tiles[:40]
+    attacked = run_attack(Attack.of("pgd"), model, clean, model.predict(clean))
+    energies = detector.energy(np.concatenate([clean, attacked]))
+    assert roc_auc_score([0] * 40 + [1] * 40, energies) > 0.85
+    assert detector.parameters > 0
+
+    pixels = (torch.from_numpy(clean) / 255).requires_grad_()
+    followed = detector.differentiable_energy(pixels)
+    for other in (detector.energy(pixels), detector.layer_energies(clean)[:, -1], followed):
+        torch.testing.assert_close(other.detach(), energies[:40], rtol=1e-3, atol=1e-3)
+    assert torch.autograd.grad(followed.sum(), pixels)[0].any()
+
+    moved = detector.recalibrated(clean)
+    verdicts = [moved.judge(image, 75) for image in clean]
+    assert [verdict.adversarial for verdict in verdicts] == moved.flags(clean, 75).tolist()
+    assert sum(verdict.region is not None for verdict in verdicts) == 10
+    for bad in (pixels * 255, pixels[0]):
+        with pytest.raises(LesError, match="must"):
+            detector.energy(bad)

@@ -1,0 +1,185 @@
+import socket
+import subprocess
+import sys
+
+import pandas as pd
+import psutil
+import pytest
+from support import ROOT, wait_until, workspace
+
+from les_core import LesError, run_study
+from les_core.studies import runner
+from les_core.studies.cell import BUDGETS, Budget
+from les_core.studies.definitions import STUDIES
+from les_core.studies.stored import bundled_table, read_table
+from les_core.studies.study import judge, rows
+from les_ui.figures.studies import study_figure
+
+
+@pytest.fixture(autouse=True)
+def tiny_budget(monkeypatch):
+    monkeypatch.setitem(BUDGETS, "quick", Budget("quick", (0,), 30, 40, 64, 0.05))
+
+
+def run(name, out, **options):
+    return run_study(name, out, **{"data": ["photo-tiles"], "jobs": 1} | options)
+
+
+@pytest.mark.parametrize(
+    ("by_seed", "word"),
+    [
+        ([([1, 2, 3], [1, 2, 3])] * 2, "holds"),
+        ([([1, 2, 3], [1, 3, 2])] * 2, "partly"),
+        ([([3, 2, 1], [1, 1, 1])] * 2, "does not hold"),
+        ([([1, 2, 3], [1, 2, 3]), ([1, 2, 3], [3, 2, 1])], "inconclusive"),
+    ],
+)
+def test_the_verdict_rule(by_seed, word):
+    table = pd.DataFrame(
+        {
+            "recipe": "paper",
+            "attack": "PGD4",
+            "seed": seed,
+            "layer": layer,
+            "separation": gaps[layer],
+            "roc_auc": aucs[layer],
+        }
+        for seed, (gaps, aucs) in enumerate(by_seed)
+        for layer in range(3)
+    )
+    assert judge(STUDIES["layers"], table).word == word
+
+
+@pytest.mark.parametrize("name", STUDIES)
+def test_stored_results_are_full_drawn_and_documented(name):
+    study, table = STUDIES[name], read_table(bundled_table(name))
+    assert set(table["seed"]) == {0, 1, 2}
+    assert table["test_images"].min() >= 1000
+    assert set(table["data"]) == set(study.data)
+    assert all(study_figure(chart, table).data for chart in study.charts)
+    assert f"| `{name}` | {study.claim} | **{judge(study, table).word}** |" in (
+        ROOT / "docs/studies.md"
+    ).read_text("utf-8")
+
+
+@pytest.mark.parametrize("name", ["lipschitz", "percentile", "data"])
+def test_studies_run_on_any_data(name, tmp_path, tile_folder):
+    run(name, tmp_path, data=[str(tile_folder)])
+    table = read_table(tmp_path / f"{name}.csv")
+    assert set(table["data"]) == {"folder my tiles é"}
+    assert not {"accuracy", "error"} & set(table)
+    assert all(study_figure(chart, table).data for chart in STUDIES[name].charts)
+
+
+@pytest.mark.parametrize("name", ["layers", "width", "lambda", "attacks", "models", "transfer"])
+def test_the_other_studies_run(name, tmp_path, tile_folder, monkeypatch):
+    monkeypatch.setitem(BUDGETS, "quick", Budget("quick", (0,), 4, 20, 24, 0.01))
+    table = run(name, tmp_path, data=[tile_folder])
+    assert table["roc_auc"].dropna().between(0, 1).all()
+    assert all(study_figure(chart, table).data for chart in STUDIES[name].charts)
+
+
+def test_every_rival_learns_a_strong_attack(tmp_path, monkeypatch):
+    monkeypatch.setitem(BUDGETS, "quick", Budget("quick", (0,), 30, 40, 128, 0.1))
+    monkeypatch.setattr("les_core.detectors.baselines.pca.PCA_TILE", 16)
+    monkeypatch.setattr("les_core.detectors.baselines.pca.PCA_TILES", 2000)
+    table = rows(run("cost", tmp_path), attack="PGD8", recipe="paper").set_index("variant")
+    assert (table["roc_auc"] > 0.85).all()
+    assert table.loc["LES", ["parameters", "operations"]].tolist() == [
+        6032,
+        32 * 32 * 9 * (3 * 8 + 8 * 16 + 16 * 32),
+    ]
+
+
+def test_finished_cells_survive_an_interruption(tmp_path, monkeypatch):
+    def interrupt(task, done, total):
+        if done == 2:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        run("lipschitz", tmp_path, progress=interrupt)
+    assert not (tmp_path / "lipschitz.csv").exists()
+    measured, measure = [], runner._measure
+    monkeypatch.setattr(runner, "_measure", lambda *cell: measured.append(cell) or measure(*cell))
+    assert run("lipschitz", tmp_path)["variant"].nunique() == 3
+    assert len(measured) == 1
+
+
+def test_a_cluster_gives_the_serial_results(tmp_path, monkeypatch):
+    from distributed import LocalCluster
+
+    serial = run("lipschitz", tmp_path / "serial")
+    monkeypatch.setenv("LES_HOME", str(tmp_path / "other home"))
+    with LocalCluster(
+        n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None
+    ) as cluster:
+        spread = run("lipschitz", tmp_path / "cluster", scheduler=cluster.scheduler_address)
+    pd.testing.assert_frame_equal(spread, serial, check_exact=True)
+
+
+def test_an_unreachable_scheduler(tmp_path, monkeypatch):
+    monkeypatch.setattr(runner, "CONNECT_SECONDS", 0.5)
+    with socket.socket() as ours:
+        ours.bind(("127.0.0.1", 0))
+        with pytest.raises(LesError, match="could not be reached"):
+            run("layers", tmp_path, scheduler=f"tcp://127.0.0.1:{ours.getsockname()[1]}")
+
+
+def test_a_damaged_cell_is_measured_again(tmp_path):
+    whole = run("percentile", tmp_path)
+    cells = [
+        path for path in workspace().cache.iterdir() if path.read_bytes().startswith(b'{"format')
+    ]
+    assert cells
+    for path in cells:
+        path.write_bytes(path.read_bytes()[:50])
+    pd.testing.assert_frame_equal(run("percentile", tmp_path), whole)
+
+
+@pytest.mark.parametrize("role", ["substitute", "attacker", "classifier"])
+def test_a_model_of_another_size_is_refused(tmp_path, role):
+    with pytest.raises(LesError, match=r"tiny-imagenet-vgg takes 64-pixel .* at 32 pixels"):
+        run("layers", tmp_path, models={role: "tiny-imagenet-vgg"})
+
+
+@pytest.mark.parametrize(
+    ("budget", "sizes", "names"),
+    [
+        ("quick", [100, 100, 40, 100], ["40 images", "100 images"]),
+        ("full", [100, 300, 40, 400], ["10%", "100 images", "300 images", "100%"]),
+    ],
+)
+def test_the_data_study_names_and_orders_its_sizes_truly(budget, sizes, names):
+    variants = ["100 images", "300 images", "10%", "100%"]
+    table = pd.DataFrame({"budget": budget, "variant": variants, "train_images": sizes})
+    assert STUDIES["data"].tidy(table)["variant"].tolist() == names
+
+
+ENDLESS_STUDY = """
+import sys, time
+from pathlib import Path
+from joblib import Parallel, delayed
+from les_core.studies import runner
+
+def cell(mark):
+    mark.touch()
+    time.sleep(600)
+
+with runner._workers(2, None):
+    Parallel()(delayed(cell)(Path(sys.argv[1], name)) for name in "ab")
+"""
+
+
+def test_killing_a_study_ends_its_workers(tmp_path):
+    def is_alive(process):
+        try:
+            return process.status() != psutil.STATUS_ZOMBIE
+        except psutil.NoSuchProcess:
+            return False
+
+    with subprocess.Popen([sys.executable, "-c", ENDLESS_STUDY, tmp_path]) as study:
+        wait_until(lambda: len(list(tmp_path.iterdir())) == 2)
+        workers = psutil.Process(study.pid).children(recursive=True)
+        study.kill()
+        assert len(workers) >= 2
+        wait_until(lambda: not any(map(is_alive, workers)), 30)

@@ -1,0 +1,33 @@
+import pytest
+from driving import CHROMIUM, Visitor, chromium, serving
+
+
+@pytest.fixture(scope="session")
+def browser():
+    if not CHROMIUM:
+        pytest.skip("needs chromium on the path, or LES_CHROMIUM")
+    with chromium() as launched:
+        yield launched
+
+
+@pytest.fixture(scope="session")
+def server(tmp_path_factory):
+    """As on a fresh clone: no data set is at hand."""
+    home = tmp_path_factory.mktemp("server")
+    with serving(home, LES_DATA_DIR=str(home / "none")) as started:
+        yield started
+
+
+@pytest.fixture
+def visit(browser):
+    visitors = []
+
+    def start(server, **settings):
+        visitors.append(Visitor(browser, server, **settings))
+        return visitors[-1]
+
+    yield start
+    faults = [fault for visitor in visitors for fault in visitor.faults]
+    for visitor in visitors:
+        visitor.page.context.close()
+    assert faults == []

@@ -1,0 +1,111 @@
+"""The controls off the main path."""
+
+import re
+import shutil
+
+from driving import serving
+from playwright.sync_api import expect
+from support import ROOT, workspace
+
+from les_core.attacks.catalogue import CATALOGUE
+from les_core.detectors.library import detector_names
+from les_core.jobs.runs import Run
+from les_core.studies.definitions import STUDIES
+
+
+def test_every_stored_view_draws(server, visit):
+    visitor = visit(server)
+    links = [
+        *(
+            f"{page}?detector={name}&box=white"
+            for name in detector_names(workspace())
+            for page in ("energies", "threshold")
+        ),
+        *(f"studies?study={name}" for name in STUDIES),
+        *(f"attack?attack={name}&detector=cifar10" for name in CATALOGUE),
+        "studies?view=Compare+runs",
+        "break_it?view=Everyday+changes&detector=cifar10",
+        "break_it?view=A+whole+test+set",
+    ]
+    for link in links:
+        visitor.open(link)
+        assert not visitor.page.get_by_test_id("stAlertContentError").count(), link
+        visitor.page.locator(".js-plotly-plot, .outcome, .matrix").first.wait_for()
+
+
+def test_stage_by_stage_then_stress_and_a_study(visit, tmp_path):
+    with serving(tmp_path / "home") as server:
+        visitor = visit(server)
+        frozen = visitor.page.locator(".card.frozen")
+        visitor.open("train")
+        visitor.pick("Recipe", "paper-sgd")
+        visitor.sees("The stages will take about")
+        visitor.pick("Recipe", "fast")
+        visitor.press("Stage 1 only")
+        visitor.press("Stage 2 only")
+        expect(frozen).to_have_count(2)
+        visitor.press("Redo a stage")
+        visitor.press("Redo stage 1 of “my fast”")
+        visitor.sees("Stage 2 only")
+        expect(frozen).to_have_count(1)
+        visitor.press("Resume")
+        visitor.sees("Finished, evaluated and saved")
+
+        visitor.open("break_it?view=A+whole+test+set")
+        visitor.press("Evaluate")
+        expect(visitor.page.locator(".matrix")).to_contain_text("my fast")
+        visitor.open("studies?study=percentile")
+        visitor.press("Run on the quick budget")
+        visitor.sees("Your last run, on photo-tiles")
+        visitor.sees("Clean images accepted")
+
+        visitor.go("Train")
+        visitor.press("Delete")
+        visitor.press("Delete “my fast” for good")
+        visitor.sees("Training first attacks real images")
+        assert not list((tmp_path / "home").rglob("my fast*"))
+
+
+def test_back_keeps_the_threshold_page_in_step(server, visit):
+    visitor = visit(server)
+    page, slider = visitor.page, visitor.page.locator(".k-control input")
+
+    def shows(k):
+        visitor.sees(re.compile(f"Every attack at K = {k}$"))
+        expect(page).to_have_url(re.compile(f"k={k}(&|$)"))
+        expect(slider).to_have_value(k)
+        expect(page.locator("[data-shows=k]")).to_have_text(k)
+
+    visitor.open("threshold?k=90.0")
+    shows("90")
+    entries, box = page.evaluate("history.length"), slider.bounding_box()
+    page.mouse.move(box["x"] + 0.8 * box["width"], box["y"] + box["height"] / 2)
+    page.mouse.down()
+    for share in (0.6, 0.4, 0):
+        page.mouse.move(box["x"] + share * box["width"], box["y"] + box["height"] / 2, steps=3)
+        visitor.settle()
+    page.mouse.up()
+    shows("50")
+    assert page.evaluate("history.length") == entries + 1
+    for _ in range(2):
+        slider.press("End")
+        shows("100")
+        page.go_back()
+        shows("50")
+
+
+def test_a_double_click_acts_once(visit, home):
+    shutil.copytree(ROOT / "tests/stored-v1/home", home)
+    for name in ("third", "fourth"):
+        Run.create(workspace(), Run(workspace(), "one stage").plan, name)
+    with serving(home) as server:
+        visitor = visit(server)
+        visitor.open("train")
+        # The second click comes before the page has been redrawn, and then after.
+        for name, pause in (("fourth", 40), ("third", 1500)):
+            visitor.press("Delete")
+            visitor.click_twice(visitor.button(f"Delete “{name}” for good"), pause)
+        for pause in (40, 1500):
+            visitor.click_twice(visitor.button("Train all stages"), pause)
+        assert {run.name for run in Run.all(workspace())} == {"finished", "one stage", "my fast"}
+        expect(visitor.page.get_by_test_id("stAlertContentError")).to_have_count(0)
