@@ -1,9 +1,13 @@
 """The tables of docs/results.md, from the stored evaluations."""
 
+from les_core import Attack
+from les_core.attacks.catalogue import PGD
 from les_core.base.storage import read_arrays
 from les_core.base.workspace import CHECKPOINTS
 from les_core.classifiers.library import ClassifierHeader
-from les_core.detectors.detector import Detector
+from les_core.data.everyday import EverydayChange
+from les_core.detectors.les.detector import LesDetector
+from les_core.evaluation.results import Condition
 from les_core.evaluation.uncertainty import describe_false_alarms
 from tests.support import stored_evaluation
 
@@ -14,14 +18,11 @@ def table(heading, rows):
     print()
 
 
-def stored(detector, suite):
-    return stored_evaluation(detector.name, suite)
-
-
 def quality(detector):
-    evaluation = stored(detector, "standard")
-    trials = evaluation.trials("black")
-    figures = [trials[f"PGD{eps}"].figures(evaluation.threshold()) for eps in (1, 2, 4, 8)]
+    evaluation = stored_evaluation(detector.name)
+    figures = [
+        evaluation.trial_of(PGD[eps]).figures(evaluation.threshold()) for eps in (1, 2, 4, 8)
+    ]
     return [
         f"`{detector.name}`",
         f"{detector.parameters:,}",
@@ -32,27 +33,40 @@ def quality(detector):
 
 
 def failures(detector):
-    evaluation = stored(detector, "stress")
-    trials, threshold = evaluation.trials("black"), evaluation.threshold()
+    evaluation = stored_evaluation(detector.name, "stress")
+    trials = (evaluation.trial_of(case.attack, change=case.change) for case in CASES)
     return [
         f"`{detector.name}`",
         f"{len(evaluation.labels):,}",
-        *(f"{trials[case].figures(threshold)['detection_rate']:.1%}" for case in CASES),
-        f"{evaluation.trials('white')['Adaptive8'].slipped_through(threshold):.1%}",
+        *(f"{trial.figures(evaluation.threshold())['detection_rate']:.0%}" for trial in trials),
+        f"{evaluation.evaded():.1%}",
     ]
 
 
-CASES = ("PGD8 + JPEG 95", "PGD8 + JPEG 75", "JPEG 95", "JPEG 75", "noise σ 2")
+JPEG = [EverydayChange(name="jpeg", amount=quality) for quality in (95, 75)]
+HARMLESS = [
+    *JPEG,
+    EverydayChange(name="sharpen", amount=50),
+    EverydayChange(name="noise", amount=2),
+]
+CASES = [
+    Condition(attack=Attack.of("grey-pgd")),
+    *(Condition(attack=PGD[8], change=change) for change in JPEG),
+    *(Condition(change=change) for change in HARMLESS),
+]
 files = {
     kind: sorted((CHECKPOINTS / kind).iterdir(), key=lambda path: path.stem)
     for kind in ("detectors", "classifiers")
 }
-detectors = [Detector.read(path) for path in files["detectors"]]
+detectors = [LesDetector.read(path) for path in files["detectors"]]
 table(
     ["detector", "parameters", "test images", "false alarms", "PGD1", "PGD2", "PGD4", "PGD8"],
     map(quality, detectors),
 )
-table(["detector", "test images", *CASES, "adaptive"], map(failures, detectors))
+table(
+    ["detector", "test images", *(case.title for case in CASES), "adaptive"],
+    map(failures, detectors),
+)
 headers = {path.stem: read_arrays(path, ClassifierHeader)[0] for path in files["classifiers"]}
 table(
     ["classifier", "training images", "epochs", "accuracy"],
@@ -62,4 +76,4 @@ table(
     ),
 )
 photo = next(detector for detector in detectors if detector.name == "photo")
-print(describe_false_alarms(stored(photo, "standard"), photo, 95))
+print(describe_false_alarms(stored_evaluation("photo"), photo, 95))

@@ -68,7 +68,7 @@ def train(
         "attack": Attack.of(attack or usual.name, **controls),
         "epsilons": numbers(eps, "--eps") if eps else None,
         # Other attacks come with the recipe's own.
-        "other_attacks": () if attack or eps else None,
+        "other_attacks": () if attack else None,
         "images": images,
         "padding": padding,
         "batch_norm": batch_norm,

@@ -1,13 +1,14 @@
 """A verdict drawn over its picture."""
 
 import numpy as np
-from PIL import Image, ImageDraw
+from PIL import Image, ImageDraw, ImageOps
 
 from les_core.detectors.verdict import Verdict
 
 # By energy as a multiple of the threshold: clear well under it, orange at it, then yellow.
 MULTIPLES = (0.3, 1, 4, 20)
-COLOURS = ((120, 30, 110, 0), (210, 70, 40, 110), (245, 140, 20, 170), (255, 235, 110, 200))
+COLOURS = ((120, 30, 110, 0), (210, 70, 40, 90), (245, 140, 20, 130), (255, 235, 110, 160))
+SHORTEST_MAP = 256  # a thumbnail is enlarged, or the box would hide it
 BOX_COLOUR = "#00e5ff"
 
 
@@ -20,6 +21,8 @@ def reduced(image: Image.Image, longest: int) -> Image.Image:
 
 def heat_map(picture: Image.Image, verdict: Verdict) -> Image.Image:
     """`picture` may be a reduced copy of the one that was judged."""
+    if (times := SHORTEST_MAP // max(picture.size)) > 1:
+        picture = ImageOps.scale(picture, times, Image.Resampling.NEAREST)
     scan, scale = verdict.scan, picture.width / verdict.scan.width
     margin = round(scan.border * scan.map.shape[1] / (scan.width - 2 * scan.border))
     values = Image.fromarray(np.pad(scan.smooth_map, margin, "edge")).resize(

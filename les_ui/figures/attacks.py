@@ -19,7 +19,7 @@ def marked_histogram(
 ) -> go.Figure:
     rules = [rule(threshold, "threshold"), rule(before, "<br>original", NATURAL, dash="solid")]
     if after is not None:
-        rules.append(rule(after, "<br><br>attacked", ADVERSARIAL, dash="solid"))
+        rules.append(rule(after, "<br><br>attacked", ADVERSARIAL, dash="solid", label_left=True))
     furthest = max(mark["x0"] for mark in rules)
     return histogram(
         calibration,
@@ -28,7 +28,7 @@ def marked_histogram(
         title="Among natural images' energies",
         legend=False,
         rules=rules,
-        covering=[1.7 * furthest],  # room for its label
+        covering=[2.5 * furthest],  # room for its label
         bins=40,
     )
 

@@ -41,7 +41,7 @@ def separation_remark(detector: LesDetector, trial: Trial) -> str:
         trend = f"Here separation grows with depth{cause}"
     else:
         joint = len(recipe.stages) > len(recipe.widths)
-        cause = " (layers that are tuned together serve only the last one's energy)" * joint
+        cause = " (layers that are tuned together mainly serve the last one's energy)" * joint
         trend = f"Here separation does not grow at every layer{cause}"
     return f"{trend}; ROC-AUC tells whether the hills really part."
 

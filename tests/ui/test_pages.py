@@ -207,7 +207,7 @@ def bundled(name):
 
 
 def test_the_remark_on_separation_follows_the_figures():
-    assert "grows with depth" in separation_remark(*bundled("cifar10"))
+    assert "grows with depth" in separation_remark(*bundled("cifar10-paper"))
     assert "does not grow" in separation_remark(*bundled("cifar10-hardened"))
 
 

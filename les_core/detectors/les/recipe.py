@@ -162,22 +162,24 @@ class Recipe(Value):
         ]
 
     def with_stages(self, **columns: Sequence[float]) -> Self:
-        """Replace a setting in every stage, as in with_stages(steps=(100, 100, 50))."""
-        depths = {len(column) for column in columns.values()}
+        """Replace settings, as in with_stages(steps=(100, 100, 50)).
+
+        Values are for each stage, or for each that adds a layer. With widths, targets, steps and
+        rates all given, the depth is theirs.
+        """
+        depth, *others = {len(column) for column in columns.values()} or {len(self.stages)}
         needed = {name for name, field in Stage.model_fields.items() if field.is_required()}
-        resized = depths - {len(self.stages)}
-        if resized and (len(depths) > 1 or needed - columns.keys()):
+        stages = [dict(stage) for stage in self.stages]
+        if needed <= columns.keys() and depth != len(stages):
+            stages = [{} for _ in range(depth)]
+        chosen = stages if depth == len(stages) else [each for each in stages if each["width"]]
+        if others or depth != len(chosen):
             raise LesError(
-                f"Give {len(self.stages)} values, one a stage. For another depth, give equally "
-                "many widths, targets, steps and rates."
+                f"Give {len(self.layers)} values, one a layer, or one for every stage. For another "
+                "depth, give equally many widths, targets, steps and rates."
             )
-        stages = [
-            {
-                **({} if resized else dict(self.stages[layer])),
-                **{key: column[layer] for key, column in columns.items()},
-            }
-            for layer in range(max(depths, default=len(self.stages)))
-        ]
+        for place, stage in enumerate(chosen):
+            stage.update({key: column[place] for key, column in columns.items()})
         return self.changed(stages=stages)
 
 

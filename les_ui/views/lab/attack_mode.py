@@ -154,5 +154,5 @@ def _show_reliability(lab: "Lab", k: float) -> None:
 
     if evaluation := loaders.evaluation(lab.detector):
         st.caption(escape_markdown(describe_false_alarms(evaluation, lab.detector, k)))
-    else:
+    elif lab.detector.by_size.span:  # Otherwise its energies are of many views of each photo.
         st.caption(describe_uncertainty(len(lab.detector.calibration), k))

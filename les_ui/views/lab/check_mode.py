@@ -42,7 +42,7 @@ def check_mode() -> None:
             st.warning(
                 escape_markdown(f"Not every verdict is sure; see the notes. The first: {doubt}")
             )
-        left, right = st.columns([1.6, 1])
+        left, right = st.columns([2.2, 1])
         with left:
             ticked = show_table(
                 table,

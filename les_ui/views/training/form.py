@@ -134,6 +134,8 @@ def _advanced(recipe: Recipe, attack: str) -> Recipe:
         )
         changes["epsilons"] = text.replace(",", " ").split()
     usual = recipe.attack.settings if attack == recipe.attack.name else {}
+    if not usual:
+        changes["other_attacks"] = ()
     settings = setting_widgets(kind, f"train-{key}", without=["eps"], defaults=usual)
     return recipe.changed(**changes, attack=Attack.of(attack, **settings))
 

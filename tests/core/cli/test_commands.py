@@ -51,7 +51,9 @@ def test_calibrating_for_one_call_or_for_good(les, tile_folder):
     once = json.loads(les("detect", tile_folder, "--calibrate", tile_folder, "--json")[1])
     assert sum(row["adversarial"] for row in once) == 4
     assert "With 80 calibration images" in les("calibrate", tile_folder, "--name", "mine")[1]
-    assert json.loads(les("detect", tile_folder, "--detector", "mine", "--json")[1]) == once
+    assert json.loads(les("detect", tile_folder, "--detector", "mine", "--json")[1]) == [
+        row | {"detector": "mine"} for row in once
+    ]
 
 
 def test_evaluate_says_when_test_images_set_the_threshold(les, tile_folder):
@@ -153,8 +155,8 @@ def test_an_attacked_file_gives_the_same_reading_again(les, tile_folder, tmp_pat
         ("train --out OUT --recipe nope", "Use fast"),
         ("train --out OUT --data cifar100", "les download cifar100"),
         ("train --out OUT --data EMPTY", "at least 50"),
-        ("train --out OUT --steps 5", "Give 4 values"),
-        ("train --out OUT --targets 0.05,1,2,3", "above the natural target"),
+        ("train --out OUT --steps 5", "Give 3 values"),
+        ("train --out OUT --targets 0.05,1,2", "above the natural target"),
         ("train --out OUT --rates fast", "takes numbers"),
         ("train --out OUT --attack adaptive --images 40", "needs a finished detector"),
         ("train --out EMPTY", "is a folder"),

@@ -21,6 +21,7 @@ from les_core import (
     train_detector,
 )
 from les_core.data.decode import from_pixels, to_pixels
+from les_core.data.origin import Origin
 from les_core.data.tiles import bundled_photos
 from les_core.detectors.calibration import Calibration
 from les_core.detectors.les import mixture, network
@@ -71,7 +72,7 @@ def test_the_windowed_energy_by_hand(general):
 
 
 def test_thresholds_between_and_beyond_the_calibrated_sizes():
-    calibration = Calibration.by_size([64, 16], [[4.0, 0, 2], [6, 10, 8]])
+    calibration = Calibration.by_size([64, 16], [[4.0, 0, 2], [6, 10, 8]], Origin(kind="images"))
     assert [calibration.threshold(side, 50) for side in (8, 16, 32, 64, 999)] == [8, 8, 5, 2, 2]
 
 

@@ -141,6 +141,11 @@ def test_every_recipe_runs(name, tile_folder):
     assert (len(detector.traces), len(detector.calibration)) == (len(recipe.stages), 32)
 
 
+def test_a_value_for_each_layer_leaves_the_tuning_stage_alone():
+    recipe = preset("fast").with_stages(width=(4, 5, 6))
+    assert (recipe.widths, recipe.stages[3]) == ([4, 5, 6], preset("fast").stages[3])
+
+
 def test_a_newcomer_s_first_detector():
     bench = Bench.load(workspace(), "photo-tiles", 32, 600)
     attacks = [PGD[2], PGD[4], Attack.of("grey-pgd")]

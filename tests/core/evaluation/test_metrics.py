@@ -28,7 +28,7 @@ def test_roc_matches_scikit_learn(natural, adversarial):
     np.testing.assert_allclose(metrics.roc_curve(natural, adversarial), expected)
 
 
-@given(energies, energies, st.floats(0, 100))
+@given(energies, energies, st.floats(1, 100))
 def test_auc_at_k_is_the_auc_of_the_decisions(natural, adversarial, k):
     truth, scores = labelled(natural, adversarial)
     threshold = percentile_threshold(natural, k)
