@@ -13,7 +13,7 @@ from PIL import ImageOps
 from benchmarks.client import Client
 from benchmarks.timing import memory
 from les_core import Lab, read_image
-from les_core.data.decode import decode, fit
+from les_core.data.decode import decode
 from les_core.data.tiles import bundled_photos
 from tests.driving import serving
 from tests.support import encoded
@@ -75,7 +75,7 @@ with (
     pages, verdicts, labels, errors = zip(*(each.result() for each in visits), strict=True)
 
 lab = Lab.for_image((224, 224))
-expected = [lab.read(fit(decode(photo, "photo"), 224).pixels).label for photo in photos]
+expected = [lab.read(lab.classifier.fit(decode(photo, "photo")).pixels).label for photo in photos]
 timed = [page for own in pages for page in own]
 seconds = [each for each, _ in timed]
 print(

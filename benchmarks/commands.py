@@ -62,7 +62,7 @@ with tempfile.TemporaryDirectory() as scratch:
     report("export", "export", "--out", out / "d.onnx")
 
 photo = read_image(bundled_photos()[2])
-for detector in ("cifar10", "photo"):
+for detector in ("cifar10", "general"):
     lab = Lab.for_image(photo.size, detector=detector)
     for name in CATALOGUE:
         (seconds,) = median_seconds(partial(lab.attack, photo, Attack.of(name)), repeats=1)

@@ -13,6 +13,8 @@ from tests.support import workspace
 with tempfile.TemporaryDirectory() as folder:
     bench = Bench.load(workspace(), "cifar10", 32, 2000, cache=Path(folder))
     conditions = conditions_for([Attack.of("pgd", eps=eps) for eps in (2, 4, 8)])
+    conditions += conditions_for([Attack.of("grey-pgd")], ["black"])
+    tiles = Bench.load(workspace(), "photo-tiles", 32, 1000, cache=Path(folder))
     clean, files = read_split(workspace(), "cifar10", "calibration", 32).images, []
     for data, seed in [
         ("photo-tiles", 0),
@@ -26,6 +28,11 @@ with tempfile.TemporaryDirectory() as folder:
         print(
             f"{data}, seed {seed}: {seconds:.1f} s, {memory:.2f} GB, the worse box's ROC-AUC {aucs}"
         )
+        print(f"  grey PGD8 caught: {table['detection_rate'].iloc[-1]:.1%}")
+        if data == "photo-tiles":
+            own = tiles.evaluate(load_detector(out), conditions[::6]).summary()
+            caught = own["detection_rate"].round(3).tolist()
+            print(f"  on tiles: alarms {own['false_alarm_rate'][0]:.1%}, PGD2 and grey {caught}")
     print("The same seed gives the same file:", files[0] == files[1])
 
 detector, bench = load_detector("cifar10"), Bench.load(workspace(), "cifar100", 32, 1000)

@@ -15,6 +15,8 @@ from les_core.detectors.les.presets import MIXED
 settings.register_profile("quick", derandomize=True, max_examples=40, deadline=None, database=None)
 settings.load_profile("quick")
 
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+
 REAL_DATA = Path(os.environ.get("LES_DATA_DIR", ROOT.parent / "shared" / "datasets")).absolute()
 
 

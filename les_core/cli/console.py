@@ -4,7 +4,7 @@ import json
 import logging
 import re
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import lru_cache
 from pathlib import Path
@@ -64,14 +64,23 @@ def workspace() -> "Workspace":
     return Workspace.from_environment()
 
 
-def check_out(out: Path, suffixes: list[str], force: bool, *inputs: str | Path | None) -> None:
-    """Inputs are as they were typed: paths, or the names of detectors and classifiers."""
+def check_out(
+    out: Path,
+    suffixes: list[str],
+    force: bool,
+    *,
+    data: str | Path | None = None,
+    detector: str | None = None,
+    models: Sequence[str | None] = (),
+) -> None:
+    """The inputs are as they were typed: paths, or names."""
     from les_core.base.storage import check_output
     from les_core.base.workspace import typed_path
 
-    named = [workspace().files("detectors"), workspace().files("classifiers")]
-    files = [kind.get(str(each), typed_path(each)) for each in inputs if each for kind in named]
-    check_output(out, suffixes, files, force=force)
+    detectors, classifiers = workspace().files("detectors"), workspace().files("classifiers")
+    inputs = [data, detectors.get(detector or "", detector)]
+    inputs += [classifiers.get(name, name) for name in models if name]
+    check_output(out, suffixes, [typed_path(each) for each in inputs if each], force=force)
 
 
 def _write(line: str, stream: TextIO) -> None:

@@ -79,7 +79,7 @@ def calibrate(
         out = saved_path(workspace(), name)
     elif name or not out:
         raise LesError("Give either --out FILE or --name NAME.")
-    check_out(out, [".safetensors"], force, detector, folder)
+    check_out(out, [".safetensors"], force, detector=detector, data=folder)
     with progress_bars() as progress:
         result = recalibrate(load_detector(detector), folder, progress)
     result.save(out)

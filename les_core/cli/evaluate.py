@@ -75,7 +75,12 @@ def evaluate(
         raise LesError("Give either --attack or --stress.")
     if out:
         check_out(
-            out, [".csv", ".json", ".safetensors"], force, detector, data, attacker, classifier
+            out,
+            [".csv", ".json", ".safetensors"],
+            force,
+            detector=detector,
+            data=data,
+            models=[attacker, classifier],
         )
     attacks = [
         Attack.of(name, **attack_settings(None, numbers(eps, "--attack NAME:")[0] if eps else None))

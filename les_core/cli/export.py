@@ -19,13 +19,15 @@ def export(
     from les_core.base.storage import write_atomically
     from les_core.detectors.library import load_detector
 
-    check_out(out, [".onnx"], force, detector)
+    check_out(out, [".onnx"], force, detector=detector)
+    loaded = load_detector(detector)
     try:
         from les_core.detectors.les.export import to_onnx
+
+        content = to_onnx(loaded, k)
     except ImportError as error:
         raise LesError('Export needs ONNX. In the project folder: pip install ".[onnx]"') from error
-    loaded = load_detector(detector)
-    write_atomically(out, to_onnx(loaded, k))
+    write_atomically(out, content)
     say(
         f"Saved {out}: float images of N×3×H×W in; energy and adversarial out. Its threshold "
         f"holds for {loaded.by_size.sizes_in_words}."

@@ -58,7 +58,7 @@ def train(
     from les_core.data.sources import check_data
     from les_core.detectors.les.presets import preset
 
-    check_out(out, [".safetensors"], force, data, substitute)
+    check_out(out, [".safetensors"], force, data=data, models=[substitute])
     check_data(workspace(), data)
     columns = {"width": widths, "target": targets, "steps": steps, "rate": rates, "stride": strides}
     usual = preset(recipe).attack
@@ -122,7 +122,7 @@ def train_classifier(
     from les_core.classifiers.library import free_classifier_path
 
     out = out or free_classifier_path(workspace(), data, arch)
-    check_out(out, [".safetensors"], force, data)
+    check_out(out, [".safetensors"], force, data=data)
     with progress_bars() as progress:
         header, content = training.train_classifier(
             workspace(), data, arch, epochs=epochs, seed=seed, progress=progress

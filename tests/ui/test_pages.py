@@ -9,14 +9,16 @@ from streamlit.testing.v1 import AppTest
 from support import ROOT, stored_evaluation, workspace
 
 from les_core import load_detector
-from les_core.attacks.catalogue import PGD
+from les_core.attacks.catalogue import CATALOGUE, PGD
 from les_core.base.progress import silent
+from les_core.base.workspace import CHECKPOINTS
 from les_core.classroom import room
 from les_core.classroom.dispatch import Dispatcher
 from les_core.detectors.library import save_as, saved_path
 from les_core.jobs import evaluating
 from les_core.jobs.job import Job, Status
 from les_core.jobs.runs import Run
+from les_core.studies.definitions import STUDIES
 from les_ui.figures.energies import layer_histogram, replay
 from les_ui.session import visitor, work
 from les_ui.views.energies import separation_remark
@@ -93,6 +95,25 @@ def test_every_page_runs(stored, script, view):
     page.query_params.update({"classifier": "cifar10-vgg"} | ({"view": view} if view else {}))
     assert not (page.run().exception or page.error)
     assert page.title
+
+
+@pytest.mark.parametrize(
+    ("name", "link"),
+    [
+        *(
+            (name, {"detector": path.stem, "box": "white"})
+            for path in sorted((CHECKPOINTS / "detectors").iterdir())
+            for name in ("energies", "threshold")
+        ),
+        *(("studies", {"study": study}) for study in STUDIES),
+        *(("attack", {"attack": attack, "detector": "cifar10"}) for attack in CATALOGUE),
+    ],
+    ids=str,
+)
+def test_every_stored_view_draws(name, link):
+    page = open_page(name, **link)
+    assert not page.error
+    assert page.get("plotly_chart")
 
 
 def run_names():

@@ -1,9 +1,9 @@
 """A detector as an ONNX graph, for images of any size."""
 
+import os
 from typing import Any
 
 import numpy as np
-import onnxruntime
 from onnx import TensorProto, helper, numpy_helper
 
 from les_core.base.errors import LesError
@@ -14,8 +14,6 @@ from les_core.detectors.les.network import WINDOW_POWER, window_geometry
 
 OPSET, IR_VERSION = 17, 8
 TOLERANCE = 1e-3
-
-onnxruntime.disable_telemetry_events()
 
 
 class _Graph:
@@ -98,6 +96,11 @@ def _threshold(add: _Graph, detector: LesDetector, k: float) -> str:
 
 
 def _check(content: bytes, detector: LesDetector) -> None:
+    # Its official builds report usage. The variable must be set before the library loads.
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+    import onnxruntime
+
+    onnxruntime.disable_telemetry_events()
     session = onnxruntime.InferenceSession(content, providers=["CPUExecutionProvider"])
     for path in bundled_photos()[:4]:
         images = to_pixels(read_image(path).crop((0, 0, 300, 200)))[None]

@@ -126,9 +126,10 @@ def calibration_views(photos: Sequence[Image.Image], side: int | None) -> Iterat
         if side:
             height = max(SMALLEST_SIDE, round(side * between(random, 0.7, 1.4)))
             width = max(SMALLEST_SIDE, round(side**2 / height))
-        image = quietly_edited(harmless.view(photo, width, height, random), 0.25, random)
-        # Small pictures are mostly reduced ones, which have lost their grain and dither.
-        yield noisily_edited(image, photo, 0.15 * min(1, side_of(width, height) / 224), random)
+        # Small pictures are mostly reduced ones, in which little of any edit is left.
+        quiet, noisy = (min(1, side_of(width, height) / limit) for limit in (128, 224))
+        image = quietly_edited(harmless.view(photo, width, height, random), 0.25 * quiet, random)
+        yield noisily_edited(image, photo, 0.15 * noisy, random)
 
 
 def _piece(changes: np.ndarray, random: Generator) -> np.ndarray:

@@ -161,7 +161,7 @@ _PRESETS = (
             size=224,
         ),
         "For any picture, from a folder of photos. It mixes its own attacks from four models with "
-        "grain, dither, text and JPEG, and calibrates at every size. It takes about 20 minutes.",
+        "grain, dither, text and JPEG, and calibrates at every size. It takes about 25 minutes.",
     ),
 )
 PRESETS = {preset.recipe.name: preset for preset in _PRESETS}

@@ -1,10 +1,14 @@
 """--out never costs a file that was not offered, and messages use plain words."""
 
 import json
+import os
+from unittest.mock import Mock
 
 import pytest
+from support import workspace
 
 from les_core import LesError, detect_files, load_detector, preset, train_detector
+from les_core.detectors.library import saved_path
 
 COMMANDS = {
     "export --detector OWN": "onnx",
@@ -82,3 +86,15 @@ def test_a_detector_that_asks_for_gigabytes_is_refused(tmp_path):
     deep = {key: [1] * 12 for key in ("width", "target", "steps", "rate")}
     with pytest.raises(LesError, match="fewer strides"):
         preset("fast").with_stages(**deep, stride=[2] * 12)
+
+
+def test_data_that_shares_a_detector_s_name_is_not_that_detector(les, detector):
+    detector.save(path := saved_path(workspace(), "photo-tiles"))
+    assert les("train", "--images", 40, "--steps", "2,2,2,2", "--out", path, "--force")[0] == 0
+
+
+def test_exporting_turns_onnxruntime_s_telemetry_off(les, tmp_path, monkeypatch):
+    monkeypatch.delenv("ORT_DISABLE_TELEMETRY")
+    monkeypatch.setattr("onnxruntime.disable_telemetry_events", disable := Mock())
+    assert les("export", "--out", tmp_path / "d.onnx")[0] == 0
+    assert (os.environ["ORT_DISABLE_TELEMETRY"], disable.called) == ("1", True)

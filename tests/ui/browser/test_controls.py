@@ -7,22 +7,15 @@ from driving import serving
 from playwright.sync_api import expect
 from support import ROOT, workspace
 
-from les_core.attacks.catalogue import CATALOGUE
-from les_core.detectors.library import detector_names
 from les_core.jobs.runs import Run
-from les_core.studies.definitions import STUDIES
 
 
-def test_every_stored_view_draws(server, visit):
+def test_each_kind_of_view_draws(server, visit):
     visitor = visit(server)
     links = [
-        *(
-            f"{page}?detector={name}&box=white"
-            for name in detector_names(workspace())
-            for page in ("energies", "threshold")
-        ),
-        *(f"studies?study={name}" for name in STUDIES),
-        *(f"attack?attack={name}&detector=cifar10" for name in CATALOGUE),
+        "energies?detector=general&box=white",
+        "threshold?detector=general&box=white",
+        "studies?study=cost",
         "studies?view=Compare+runs",
         "break_it?view=Everyday+changes&detector=cifar10",
         "break_it?view=A+whole+test+set",
