@@ -123,6 +123,19 @@ class Visitor:
         self.page.get_by_role("option", name=option).first.click()
         self.settle()
 
+    def expand(self, label):
+        """To the end of its animation, since a menu closes when the page scrolls under it."""
+        self.page.get_by_text(label, exact=True).click()
+        self.page.wait_for_timeout(600)
+        self.page.locator("details[open] input").last.scroll_into_view_if_needed()
+        self.settle()
+
+    def use_few_pairs(self):
+        self.expand("Advanced")
+        self.page.get_by_role("spinbutton", name="Training pairs").fill("300")
+        self.page.keyboard.press("Enter")
+        self.settle()
+
     def upload(self, *paths):
         self.page.locator("input[type=file]").first.set_input_files(paths)
         self.page.wait_for_timeout(500)

@@ -73,7 +73,9 @@ def test_the_windowed_energy_by_hand(general):
 
 def test_thresholds_between_and_beyond_the_calibrated_sizes():
     calibration = Calibration.by_size([64, 16], [[4.0, 0, 2], [6, 10, 8]], Origin(kind="images"))
-    assert [calibration.threshold(side, 50) for side in (8, 16, 32, 64, 999)] == [8, 8, 5, 2, 2]
+    assert [calibration.threshold(side, 50) for side in (8, 16, 32, 64, 999)] == pytest.approx(
+        [8, 8, 5, 2, 2]
+    )
 
 
 def test_an_attack_on_a_part_is_found_and_boxed(les, photo, tmp_path):

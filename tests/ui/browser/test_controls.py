@@ -34,6 +34,7 @@ def test_stage_by_stage_then_stress_and_a_study(visit, tmp_path):
         visitor.pick("Recipe", "paper-sgd")
         visitor.sees("The stages will take about")
         visitor.pick("Recipe", "fast")
+        visitor.use_few_pairs()
         visitor.press("Stage 1 only")
         visitor.press("Stage 2 only")
         expect(frozen).to_have_count(2)

@@ -117,7 +117,7 @@ def test_attack_an_upload_and_bring_it_back(server, visit, tmp_path, resnet18):
 
     student.press("Attack")
     student.pick("Attack", "OnePixel")
-    student.page.get_by_text("More controls of OnePixel").click()
+    student.expand("More controls of OnePixel")
     student.pick("Aim at a class", "goldfish")
     attack = student.page.get_by_role("button", name="Attack", exact=True)
     attack.click()
@@ -182,6 +182,7 @@ def test_training_outlives_a_reload_and_a_killed_server(visit, tmp_path):
         student = visit(first)
         student.open()
         student.press("Train your own detector")
+        student.use_few_pairs()
         student.press("Train all stages")
         student.page.reload()
         student.page.locator(".card.frozen").first.wait_for()
