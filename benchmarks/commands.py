@@ -59,6 +59,8 @@ with tempfile.TemporaryDirectory() as scratch:
             repeats=1,
         )
         print(f"In Python, warm: detect {seconds[0]:.2f} s, attack {seconds[1]:.2f} s")
+    read_image(bundled_photos()[0]).resize((12_640, 9480)).save(huge := out / "huge.jpg")
+    report("detect, two photos of 120 megapixels", "detect", huge, huge, "--maps", out)
     report("export", "export", "--out", out / "d.onnx")
 
 photo = read_image(bundled_photos()[2])

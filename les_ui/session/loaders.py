@@ -58,7 +58,8 @@ def test_images(data: str, size: int, limit: int | None = None) -> tuple[ImageSe
 
 @st.cache_resource(max_entries=8, show_spinner="Reading the images…")
 def _test_images(
-    workspace: Workspace, data: str, size: int, limit: int | None, stamp: str
+    _workspace: Workspace, data: str, size: int, limit: int | None, stamp: str
 ) -> tuple[ImageSet, dict[int, int]]:
-    part = read_split(workspace, data, "test", size, limit)
+    """The stamp names the files, so the workspace is no part of the key: a class shares them."""
+    part = read_split(_workspace, data, "test", size, limit)
     return part, {image: row for row, image in enumerate(image_ids(part.images).tolist())}

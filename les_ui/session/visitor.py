@@ -4,6 +4,7 @@ import os
 import re
 import secrets
 import time
+from functools import cache
 
 import streamlit as st
 
@@ -21,7 +22,7 @@ def classroom() -> room.Room | None:
     return _room(Workspace.from_environment(), codes) if codes else None
 
 
-@st.cache_resource(show_spinner=False)
+@cache
 def _room(owner: Workspace, codes: str) -> room.Room:
     join_code, teacher_code = codes.split()
     return room.Room(owner, join_code, teacher_code)

@@ -13,7 +13,7 @@ from les_ui.figures.images import around_grey
 from les_ui.figures.words import MetricNames, figure_text
 from les_ui.widgets.pictures import show, show_pictures
 
-COLUMNS = 4
+COLUMNS = 5
 MAX_FILTERS = 32
 
 

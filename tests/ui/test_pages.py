@@ -20,7 +20,7 @@ from les_core.jobs.job import Job, Status
 from les_core.jobs.runs import Run
 from les_core.studies.definitions import STUDIES
 from les_ui.figures.energies import layer_histogram, replay
-from les_ui.session import visitor, work
+from les_ui.session import loaders, visitor, work
 from les_ui.views.energies import separation_remark
 from les_ui.widgets.shell import CLASS_PAGE, PAGES
 
@@ -255,3 +255,9 @@ def test_a_result_of_earlier_settings_is_marked():
 def test_a_black_box_chart_says_whose_margin_it_shows():
     page = open_page("break_it", attacker="cifar10-mobilenet")
     assert "margin in the attacker" in page.get("plotly_chart")[0].proto.spec
+
+
+def test_a_class_reads_its_test_images_once(full_class, monkeypatch):
+    first = loaders.test_images("photo-tiles", 32, 5)
+    monkeypatch.setattr(visitor, "workspace", workspace)
+    assert loaders.test_images("photo-tiles", 32, 5) is first

@@ -2,7 +2,8 @@
 
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from itertools import product
+from itertools import accumulate, product
+from operator import mul
 
 import numpy as np
 import torch
@@ -118,23 +119,32 @@ class EnergyNetwork:
         _keep_freed_memory()
         windowed = self.recipe.any_picture
         pooling = 1 if windowed else max(1, MAP_CELL // self.recipe.stride)
-        rows, columns = self._tiles(height), self._tiles(width)
-        pieces, sums, count = [], [], 0
-        for (down, kept_rows), (across, kept_columns) in product(rows, columns):
+        cell = pooling * self.recipe.stride
+        maps = sums = torch.empty(0)
+        count = bottom = right = 0
+        for (top, down, own_rows), (left, across, own_columns) in product(
+            self._tiles(height), self._tiles(width)
+        ):
             output = self.last_output(as_unit(cut(down, across), self.device))
-            piece = output[:, :, kept_rows, kept_columns].abs_().mean(1, keepdim=True)
-            sums.append(piece.sum((1, 2, 3)))
+            piece = output[:, :, own_rows, own_columns].abs_().mean(1, keepdim=True).cpu()
+            if not count:
+                # Made once: small pieces kept between the tiles' large blocks would pin gigabytes.
+                maps = torch.empty(len(piece), 1, height // cell + 1, width // cell + 1)
+                sums = torch.zeros(len(piece), dtype=torch.float64)
+            sums += piece.sum((1, 2, 3))
             count += piece[0].numel()
-            pieces.append(functional.avg_pool2d(piece, pooling, ceil_mode=True))
-        starts = range(0, len(pieces), len(columns))
-        maps = torch.cat([torch.cat(pieces[at : at + len(columns)], 3) for at in starts], 2)
-        energies = (
-            windowed_energy(maps, self.recipe) if windowed else torch.stack(sums).sum(0) / count
-        )
-        return energies.cpu(), maps[:, 0].cpu()
+            piece = functional.avg_pool2d(piece, pooling, ceil_mode=True)
+            bottom, right = top // cell + piece.shape[2], left // cell + piece.shape[3]
+            maps[:, :, top // cell : bottom, left // cell : right] = piece
+        maps = maps[:, :, :bottom, :right]
+        return windowed_energy(maps, self.recipe) if windowed else (sums / count).float(), maps[
+            :, 0
+        ]
 
     def chunk_size(self, height: int, width: int) -> int:
-        values = max(len(bias) for _, bias in self.layers) * height * width
+        strides = accumulate((stride for stride, _ in self.geometry), mul)
+        sizes = zip(self.layers, strides, strict=False)
+        values = max(len(bias) * height * width // stride**2 for (_, bias), stride in sizes) or 1
         factor = 1 if self.device.type == "cpu" else GPU_CHUNK_FACTOR
         return max(1, factor * CPU_VALUES_PER_CHUNK // values)
 
@@ -143,8 +153,8 @@ class EnergyNetwork:
             return windowed_energy(output.abs().mean(1, keepdim=True), self.recipe)
         return energy(output)
 
-    def _tiles(self, length: int) -> list[tuple[slice, slice]]:
-        """Along one side: the pixels that each tile reads, and which of its outputs are its own."""
+    def _tiles(self, length: int) -> list[tuple[int, slice, slice]]:
+        """Along one side: where each tile starts, the pixels that it reads, and its own outputs."""
         stride, reach = self.recipe.stride, self.recipe.reach
         # Padding spoils the outputs near a cut, so a padded network reads from further back.
         lead = -(-reach // stride) * stride if self.recipe.padding else 0
@@ -152,7 +162,7 @@ class EnergyNetwork:
         for start in range(0, max(1, length - reach), TILE):
             first, stop = max(0, start - lead), min(length, start + TILE + reach)
             end = None if stop == length else (start + TILE - first) // stride
-            tiles.append((slice(first, stop), slice((start - first) // stride, end)))
+            tiles.append((start, slice(first, stop), slice((start - first) // stride, end)))
         return tiles
 
     def _checked(self, images: Tensor | np.ndarray) -> Tensor:
