@@ -14,7 +14,7 @@ import pandas as pd
 import psutil
 from joblib import Parallel, cpu_count, delayed, parallel_config
 
-from les_core.base.cache import cache_path, trim_cache
+from les_core.base.cache import cache_path, read_cached, trim_cache
 from les_core.base.errors import LesError
 from les_core.base.progress import Progress, silent
 from les_core.base.storage import Header, check_writable, write_atomically
@@ -112,10 +112,7 @@ def _check_sizes(workspace: Workspace, cells: Sequence[Cell]) -> None:
 
 def _finished_rows(path: Path) -> list[dict[str, Any]]:
     """Empty if the cell is still to be measured, as it is when its file is damaged."""
-    try:
-        return FinishedCell.unpack(path.read_bytes(), path).rows
-    except (FileNotFoundError, LesError):
-        return []
+    return read_cached(path, lambda file: FinishedCell.unpack(file.read_bytes(), file).rows) or []
 
 
 def _rightly_named(row: dict[str, Any]) -> dict[str, Any]:

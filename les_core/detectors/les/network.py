@@ -137,9 +137,8 @@ class EnergyNetwork:
             bottom, right = top // cell + piece.shape[2], left // cell + piece.shape[3]
             maps[:, :, top // cell : bottom, left // cell : right] = piece
         maps = maps[:, :, :bottom, :right]
-        return windowed_energy(maps, self.recipe) if windowed else (sums / count).float(), maps[
-            :, 0
-        ]
+        energies = windowed_energy(maps, self.recipe) if windowed else (sums / count).float()
+        return energies, maps[:, 0]
 
     def chunk_size(self, height: int, width: int) -> int:
         strides = accumulate((stride for stride, _ in self.geometry), mul)

@@ -13,9 +13,8 @@ from les_core.classifiers.architectures import ARCHITECTURES
 from les_core.classifiers.classifier import Classifier, _folded, build_network
 from les_core.data.tiles import bundled_photos
 
-# The least share of eight images that each attack must flip, in white box.
+# The least share of its images that each attack must flip, in white box.
 FLIPS = dict.fromkeys(CATALOGUE, 0.7) | {
-    "fgsm": 0.6,
     "tpgd": 0.4,
     "square": 0.4,
     "onepixel": 0,
@@ -49,13 +48,15 @@ def assert_within_budget(chosen, clean, attacked):
 
 @pytest.mark.parametrize("name", CATALOGUE)
 def test_every_attack_on_the_bundled_model(name, attack, model, tiles):
+    # One step is cheap, and too weak for eight images to show its rate.
+    clean = tiles[: 64 if CATALOGUE[name].family == ONE_STEP else 8]
     chosen, state = Attack.of(name), torch.get_rng_state()
-    attacked = attack(chosen)
-    assert_within_budget(chosen, tiles[:8], attacked)
-    assert (attacked != tiles[:8]).any()
-    assert (model.predict(attacked) != model.predict(tiles[:8])).mean() >= FLIPS[name]
+    attacked = attack(chosen, images=clean)
+    assert_within_budget(chosen, clean, attacked)
+    assert (attacked != clean).any()
+    assert (model.predict(attacked) != model.predict(clean)).mean() >= FLIPS[name]
     assert torch.equal(torch.get_rng_state(), state)
-    assert np.array_equal(attack(chosen), attacked)
+    assert np.array_equal(attack(chosen, images=clean), attacked)
 
 
 @pytest.mark.parametrize("name", CATALOGUE)
