@@ -3,8 +3,8 @@
 import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.nn import functional
 
+from les_core.detectors.les.network import convolve
 from les_core.detectors.les.recipe import Recipe
 
 PATCHES = 60_000
@@ -82,7 +82,7 @@ class TrainableLayer(nn.Module):
         return kernel, self.bias - (kernel * self.centre).sum((1, 2, 3))
 
     def forward(self, inputs: Tensor) -> Tensor:
-        output = functional.conv2d(inputs, *self.convolution(), self.stride, self.padding)
+        output = convolve(inputs, *self.convolution(), self.stride, self.padding)
         return self.norm(output) if self.norm else output
 
     @torch.no_grad()

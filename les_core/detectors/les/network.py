@@ -28,11 +28,15 @@ def activations(recipe: Recipe) -> list[nn.Module]:
 _ACTIVATIONS = {True: nn.Hardtanh(inplace=True), False: nn.ReLU(inplace=True)}
 
 
+def convolve(values: Tensor, kernel: Tensor, bias: Tensor, stride: int, border: int) -> Tensor:
+    if kernel.shape[-1] == 1:
+        # With a stride, torch's gradient for such a kernel writes past its buffer on a CPU.
+        values, stride = values[..., ::stride, ::stride], 1
+    return functional.conv2d(values, kernel, bias, stride, border)
+
+
 class _TorchOperations:
-    def convolve(
-        self, values: Tensor, kernel: Tensor, bias: Tensor, stride: int, border: int
-    ) -> Tensor:
-        return functional.conv2d(values, kernel, bias, stride, border)
+    convolve = staticmethod(convolve)
 
     def activate(self, values: Tensor, clipped: bool) -> Tensor:
         return _ACTIVATIONS[clipped](values)  # type: ignore[no-any-return]

@@ -1,3 +1,7 @@
+import os
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 import torch
@@ -168,3 +172,15 @@ def test_a_newcomer_s_first_detector():
 def test_impossible_recipes(settings):
     with pytest.raises(LesError, match="Impossible setting"):
         preset("fast").changed(**settings)
+
+
+def test_a_strided_pointwise_layer_trains_without_spoiling_memory():
+    """In a process of its own, where glibc checks every block that is freed."""
+    script = (
+        "from les_core import preset;"
+        "from les_core.workflows.replay import replay_first_stage;"
+        "recipe = preset('paper').with_stages(width=(5, 4, 6), kernel=(1, 3, 3), stride=(2, 1, 1));"
+        "assert replay_first_stage(recipe, whitened=True).moments[-1].roc_auc > 0"
+    )
+    checks = {"MALLOC_CHECK_": "3", "LD_PRELOAD": "libc_malloc_debug.so.0"}
+    subprocess.run([sys.executable, "-c", script], env=os.environ | checks, check=True, timeout=300)
