@@ -1,55 +1,10 @@
-"""The start page, and the entry point: streamlit run app.py"""
+"""The entry point: streamlit run app.py"""
 
 import streamlit as st
+from starlette.middleware import Middleware
 
-from les_core.attacks.catalogue import PGD
-from les_ui.figures.words import figure_text
-from les_ui.session import loaders
-from les_ui.views.start.twins import own_photo_button, show_twins
-from les_ui.widgets.pictures import show_cards
-from les_ui.widgets.shell import page
+from les_ui.server.door import Door
+from les_ui.server.startup import lifespan
+from les_ui.widgets.shell import show_page
 
-with page("Start"):
-    st.title("Spot an attack without seeing the classifier", anchor=False)
-    st.markdown(
-        "An **adversarial image** has been changed faintly, so that a classifier gets it wrong. "
-        "A tiny second network can hear the change."
-    )
-    source = show_twins()
-    with st.container(horizontal=True, vertical_alignment="center"):
-        own_photo_button()
-        if st.button("Train your own detector", icon=":material/play_arrow:"):
-            st.switch_page("pages/train.py")
-        st.page_link("pages/lessons.py", label="Begin the lessons", icon=":material/school:")
-        st.page_link("pages/inside.py", label="Look inside the detector", icon=":material/layers:")
-    st.caption(source)
-
-    detector = loaders.detector("cifar10")
-    evaluation = loaders.evaluation(detector)
-    assert evaluation is not None
-    threshold = evaluation.threshold()
-    st.subheader("How well does it work?", anchor=False)
-    st.markdown(
-        "Layer-wise energy separation (LES) trains a network, layer by layer, to stay quiet on "
-        "natural images and to ring on attacked ones. How loudly it rings is its **energy**; above "
-        "a threshold, the image is flagged. This is how a detector of only "
-        f"{detector.parameters:,} numbers does on CIFAR-10, a standard set of 32-pixel photos:"
-    )
-
-    def rate(eps: int, key: str) -> str:
-        return figure_text(key, evaluation.trial_of(PGD[eps]).figures(threshold)[key])
-
-    cards = [
-        ("Caught", rate(4, "detection_rate"), "of attacks that change pixels by 4/255", ""),
-        ("False alarms", rate(4, "false_alarm_rate"), "of natural images are flagged", ""),
-        ("Caught", rate(1, "detection_rate"), "of the faintest attacks, at 1/255", ""),
-    ]
-    if stress := loaders.evaluation(detector, "stress"):
-        through = stress.evaded()
-        remark = "when the attacker knows the detector"
-        cards.append(("Fooled and missed", figure_text("error", through), remark, ""))
-    show_cards(cards)
-    st.caption(
-        "The figures are computed from its test images. The method is Moitra, Kim and Panda's, "
-        "“Adversarial Detection without Model Information”."
-    )
+app = st.App(show_page, lifespan=lifespan, middleware=[Middleware(Door)])

@@ -1,7 +1,6 @@
 """A visitor without a browser, speaking Streamlit's websocket protocol."""
 
 import re
-import secrets
 import time
 import uuid
 
@@ -18,23 +17,25 @@ class Client:
         self.page = self.query = self.session = self.script = ""
         self.polling = None  # the part of the page that a browser would ask for again, and when
         self.http = requests.Session()
-        self.http.get(f"{server.url}/_stcore/health", timeout=30)
-        self.socket = connect(
-            f"ws://127.0.0.1:{server.port}/_stcore/stream",
-            additional_headers={"Cookie": f"les_visitor={secrets.token_hex(16)}"},
-            max_size=None,
-            open_timeout=60,
-        )
+        self.socket = None
 
     def open(self, page, query=""):
         self.page, self.query = page, query
         return self.run()
 
     def join(self, page, code, name=""):
+        began, url = time.perf_counter(), self.server.url
+        self.http.get(f"{url}/{page}", timeout=60)
+        self.http.post(f"{url}/door", {"code": code, "name": name}, timeout=60)
+        cookies = "; ".join(f"{each.name}={each.value}" for each in self.http.cookies)
+        self.socket = connect(
+            f"ws://127.0.0.1:{self.server.port}/_stcore/stream",
+            additional_headers={"Cookie": cookies},
+            max_size=None,
+            open_timeout=60,
+        )
         self.open(page)
-        typed = {"Your name": name, "Join code": code}
-        fields = [self.widget("text_input", label, string_value=typed[label]) for label in typed]
-        return self.run(*fields, self.button("Join"))
+        return time.perf_counter() - began
 
     def poll_until(self, condition):
         """As a browser does while the page stays open."""
@@ -84,7 +85,6 @@ class Client:
         self.http.put(
             f"{self.server.url}/_stcore/upload_file/{self.session}/{file_id}",
             files={"file": (name, content)},
-            headers={"X-Xsrftoken": self.http.cookies["_streamlit_xsrf"]},
             timeout=120,
         ).raise_for_status()
         state = self.widget("file_uploader", label)

@@ -1,6 +1,6 @@
 from les_ui.views.lab.breaking import changes_mode, knowing_mode
 from les_ui.views.lab.matrix import matrix_mode
-from les_ui.widgets.shell import heading_with_modes, page
+from les_ui.widgets.shell import heading_with_modes
 
 MODES = {
     "Know the detector": knowing_mode,
@@ -8,5 +8,4 @@ MODES = {
     "A whole test set": matrix_mode,
 }
 
-with page("Break it"):
-    MODES[heading_with_modes("Break it", list(MODES))]()
+MODES[heading_with_modes("Break it", list(MODES))]()

@@ -1,7 +1,5 @@
 from les_ui.views.challenge.student import show_challenge
 from les_ui.views.course import open_course_page
-from les_ui.widgets.shell import page
 
-with page("Challenge"):
-    open_course_page("Challenge")
-    show_challenge()
+open_course_page("Challenge")
+show_challenge()

@@ -4,34 +4,32 @@ from les_core.detectors.les.detector import LesDetector
 from les_ui.session.choices import current_k
 from les_ui.views.energies import separation_remark, show_filters, show_layers, show_replay
 from les_ui.widgets.selection import select_evaluation
-from les_ui.widgets.shell import page
 
-with page("Energies"):
-    row = st.container(horizontal=True, vertical_alignment="bottom")
-    chosen = select_evaluation("Energy, layer by layer", row)
-    log = row.toggle("Log axis", True)
-    detector, k = chosen.detector, current_k()
-    if not isinstance(detector, LesDetector):
-        st.markdown("Its score stands in for an energy. Look at how much the two hills overlap.")
-        show_layers(detector, chosen.trial, chosen.evaluation.threshold(k), log=log)
-        st.caption(chosen.source)
-        st.stop()
-    st.markdown(
-        "A layer's **energy** is the mean size of its output. Training pulls natural images "
-        "towards the target λn and adversarial ones towards λa. Look at how much the two hills "
-        f"overlap in each layer; the last layer decides, at the threshold for K = {k:g}."
-    )
+row = st.container(horizontal=True, vertical_alignment="bottom")
+chosen = select_evaluation("Energy, layer by layer", row)
+log = row.toggle("Log axis", True)
+detector, k = chosen.detector, current_k()
+if not isinstance(detector, LesDetector):
+    st.markdown("Its score stands in for an energy. Look at how much the two hills overlap.")
     show_layers(detector, chosen.trial, chosen.evaluation.threshold(k), log=log)
-    st.caption(f"{separation_remark(detector, chosen.trial)} {chosen.source}")
-    left, right = st.columns([3, 2], gap="large")
-    with left:
-        st.subheader("Replay the training", anchor=False)
-        st.caption("Each new layer starts at random, and its hills part within a few dozen steps.")
-        show_replay(detector)
-    with right:
-        st.subheader("The first layer's filters", anchor=False)
-        st.caption(
-            "Each is a 3×3 colour pattern, with zero as grey. Fine checks of colour are rare in "
-            "photos and common in attacks."
-        )
-        show_filters(detector)
+    st.caption(chosen.source)
+    st.stop()
+st.markdown(
+    "A layer's **energy** is the mean size of its output. Training pulls natural images "
+    "towards the target λn and adversarial ones towards λa. Look at how much the two hills "
+    f"overlap in each layer; the last layer decides, at the threshold for K = {k:g}."
+)
+show_layers(detector, chosen.trial, chosen.evaluation.threshold(k), log=log)
+st.caption(f"{separation_remark(detector, chosen.trial)} {chosen.source}")
+left, right = st.columns([3, 2], gap="large")
+with left:
+    st.subheader("Replay the training", anchor=False)
+    st.caption("Each new layer starts at random, and its hills part within a few dozen steps.")
+    show_replay(detector)
+with right:
+    st.subheader("The first layer's filters", anchor=False)
+    st.caption(
+        "Each is a 3×3 colour pattern, with zero as grey. Fine checks of colour are rare in "
+        "photos and common in attacks."
+    )
+    show_filters(detector)

@@ -1,5 +1,5 @@
 import os
-import sys
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -9,6 +9,7 @@ from support import ROOT, workspace
 
 from les_core import load_detector
 from les_core.base.errors import DownloadError
+from les_core.classroom.tokens import new_token
 from les_core.data.decode import from_pixels
 from les_core.data.sources import read_split
 from les_core.detectors.les.presets import MIXED
@@ -48,14 +49,13 @@ def home(tmp_path, monkeypatch):
 
 @pytest.fixture(autouse=True)
 def owner_cookie(request, monkeypatch):
-    """AppTest sends no cookies. Outside a class, its pages are the owner's."""
-    if request.path.is_relative_to(ROOT / "tests" / "ui") or "les_ui" in sys.modules:
-        from les_ui.session import visitor
+    """AppTest sends no cookies. Its pages are the owner's."""
+    if request.path.parent == ROOT / "tests" / "ui":
+        from les_ui.session import internals, visitor
 
-        def held_key():
-            return "" if visitor.serving().shared else visitor.classroom().codes.owner
-
-        monkeypatch.setattr(visitor, "_owner_key", held_key)
+        token = cache(lambda: visitor.classroom().admit_owner(new_token()).token)
+        monkeypatch.setattr(visitor, "_held_token", token)
+        monkeypatch.setattr(internals, "is_connected", lambda session: True)
 
 
 @pytest.fixture

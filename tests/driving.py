@@ -13,13 +13,11 @@ from pathlib import Path
 import psutil
 from playwright.sync_api import expect, sync_playwright
 
-from les_core.classroom.codes import owner_cookie
-
 LES = Path(sys.executable).with_name("les")
 CHROMIUM = os.environ.get("LES_CHROMIUM") or shutil.which("chromium")
 LAPTOP, PHONE = {"width": 1366, "height": 768}, {"width": 390, "height": 844}
-IDLE = "[data-testid=stApp][data-test-script-state=notRunning]"
-PATIENCE_MS = 90_000
+IDLE = "[data-testid=stApp][data-test-script-state=notRunning], form[method=post]"
+PATIENCE_MS = int(os.environ.get("LES_TEST_PATIENCE", 90)) * 1000
 
 expect.set_options(timeout=PATIENCE_MS)
 
@@ -58,11 +56,11 @@ def free_port():
         return spare.getsockname()[1]
 
 
-def wait_for_port(port, process, log):
+def wait_for_port(port, process, log, printed=""):
     for _ in range(3000):
         assert process.poll() is None, log.read_text()
         with socket.socket() as probe:
-            if probe.connect_ex(("127.0.0.1", port)) == 0:
+            if probe.connect_ex(("127.0.0.1", port)) == 0 and printed in log.read_text():
                 return
         time.sleep(0.02)
 
@@ -83,7 +81,7 @@ def serving(home, *flags, les=LES, port=None, **environment):
         process, port, home / "server.log", bool({"--classroom", "--public"} & {*flags})
     )
     try:
-        wait_for_port(port, process, server.log)
+        wait_for_port(port, process, server.log, "owner=")
         yield server
     finally:
         server.kill()
@@ -102,7 +100,17 @@ class Visitor:
     On a private server it has the owner's cookie, unless it is a stranger's.
     """
 
-    def __init__(self, browser, server, viewport=LAPTOP, scheme="light", stranger=False, **profile):
+    def __init__(
+        self,
+        browser,
+        server,
+        viewport=LAPTOP,
+        scheme="light",
+        stranger=False,
+        also_at="",
+        **profile,
+    ):
+        self.also_at = also_at or "data:"
         self.page = browser.new_context(
             viewport=viewport, color_scheme=scheme, **profile
         ).new_page()
@@ -121,9 +129,7 @@ class Visitor:
     def server(self, server):
         self._server = server
         if server and not (server.shared or self.stranger):
-            key = server.owner_link.rpartition("=")[2]
-            cookie = {"name": owner_cookie(key), "value": key, "url": server.url}
-            self.page.context.add_cookies([cookie])
+            self.page.context.request.get(server.owner_link)
 
     def open(self, path=""):
         self.page.goto(f"{self.server.url}/{path}")
@@ -132,13 +138,21 @@ class Visitor:
 
     def join(self, code, name="", path=""):
         self.open(path)
-        self.page.get_by_label("Your name").fill(name)
-        self.page.get_by_label("Join code").fill(code)
-        self.press("Join")
+        self.type_code(code, name)
+
+    def type_code(self, code, name=""):
+        """At the door."""
+        self.page.locator("input[name=code]").fill(code)
+        if name:
+            self.page.get_by_label("Your name").fill(name)
+        with self.page.expect_navigation():
+            self.page.locator("form button").click()
+        self.page.locator("h1").first.wait_for()
+        self.settle()
 
     def go(self, name):
         self.page.locator(".st-key-navigation").get_by_role("link", name=name).click()
-        expect(self.page.locator(".st-key-current-page")).to_have_text(name)
+        expect(self.page.locator(".st-key-current-page")).to_have_text([name])
         self.settle()
 
     def button(self, name):
@@ -209,5 +223,5 @@ class Visitor:
             self.faults.append(message.text)
 
     def _note_request(self, request):
-        if not request.url.startswith((self.server.url, "data:", "blob:", "file:")):
+        if not request.url.startswith((self.server.url, self.also_at, "data:", "blob:", "file:")):
             self.faults.append(request.url)

@@ -28,3 +28,13 @@ def workspace():
 
 def stored_evaluation(name, suite="standard"):
     return Evaluation.read(evaluation_path(find_detector(workspace(), name), suite))
+
+
+def app_test(name="start", **link):
+    """A page without the server, not yet run."""
+    from streamlit.testing.v1 import AppTest
+
+    script = "from les_ui.widgets.shell import show_page; show_page()"
+    page = AppTest.from_string(script, default_timeout=120).switch_page(f"{ROOT}/pages/{name}.py")
+    page.query_params.update(link)
+    return page

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import tempfile
 import time
 import uuid
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -183,6 +184,16 @@ def write_atomically(path: Path, content: bytes) -> None:
         raise LesError(
             f"Cannot write {path}: {error.strerror}. Free some space or choose another place."
         ) from error
+
+
+def read_as_file(name: str, content: bytes, read: Callable[[Path], Result]) -> Result:
+    """An upload, for a reader that needs a path. Its messages name the upload."""
+    with tempfile.TemporaryDirectory() as folder:
+        (path := Path(folder, "upload")).write_bytes(content)
+        try:
+            return read(path)
+        except LesError as error:
+            raise LesError(str(error).replace(str(path), name)) from error
 
 
 def pack_arrays(header: Header, arrays: Mapping[str, np.ndarray]) -> bytes:

@@ -1,6 +1,5 @@
 """The secrets that open a server, and the brake on guessing them."""
 
-import hashlib
 import math
 import os
 import secrets
@@ -27,6 +26,10 @@ def new_code(length: int) -> str:
     return "".join(secrets.choice(ALPHABET) for _ in range(length))
 
 
+def grouped(code: str) -> str:
+    return "-".join(code[start : start + 4] for start in range(0, len(code), 4))
+
+
 def _plain(typed: str) -> str:
     return "".join(typed.split()).replace("-", "").upper()
 
@@ -37,17 +40,12 @@ def matches(typed: str, code: str) -> bool:
     )
 
 
-def owner_cookie(key: str) -> str:
-    """Browsers share cookies between ports, so each server's has a name of its own."""
-    return f"les_owner_{hashlib.sha256(key.encode()).hexdigest()[:8]}"
-
-
 class Codes(Header):
     FORMAT = "class codes"
 
     join: str = Field(default_factory=lambda: new_code(8))
     teacher: str = Field(default_factory=lambda: new_code(12))
-    # What the owner's link and cookie hold. It is too long to guess, so no brake applies to it.
+    # What the owner's link holds. It is too long to guess, so no brake applies to it.
     owner: str = Field(default_factory=lambda: new_code(26))
 
     @classmethod

@@ -8,8 +8,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from les_core.base.errors import LesError
+from les_core.classroom.people import person_of
 from les_core.classroom.queue import FairQueue, Ticket
-from les_core.classroom.roster import person_of
 from les_core.jobs.job import Job, JobRequest, Status
 
 log = logging.getLogger(__name__)
@@ -49,17 +49,22 @@ class Dispatcher:
             else status
         )
 
-    def cancel(self, job: Job) -> None:
+    def cancel(self, job: Job, by: str) -> None:
         with self._lock:
             ticket = self.tickets.pop(job.folder, None)
-            job.cancel()
+            job.cancel(by)
             if ticket:
                 self.queue.leave(ticket)
                 if job.status().state == "interrupted":  # It was still waiting.
-                    job.report(Status(state="cancelled"))
+                    job.report(Status(state="cancelled", cancelled_by=by))
+
+    def cancel_all(self, person: str, by: str) -> None:
+        for folder, ticket in dict(self.tickets).items():
+            if ticket.visitor == person:
+                self.cancel(Job(folder), by)
 
     def _enqueue(self, job: Job, request: JobRequest, visitor: str, *, started: bool) -> None:
-        self.tickets[job.folder] = ticket = self.queue.join(visitor)
+        self.tickets[job.folder] = ticket = self.queue.join(visitor, job.title(request))
         arguments = (job, request, ticket, started)
         threading.Thread(target=self._serve, args=arguments, daemon=True).start()
 
@@ -76,7 +81,7 @@ class Dispatcher:
                     if time.monotonic() > deadline:
                         job.cancel()
                         raise LesError(
-                            f"In class, a job stops after {request.seconds:g} s. What it "
+                            f"On this server, a job stops after {request.seconds:g} s. What it "
                             "finished is kept: resume it, or ask for less."
                         )
                     time.sleep(0.3)

@@ -6,10 +6,10 @@ import shutil
 import threading
 import time
 from contextlib import suppress
-from functools import cache
 
 from les_core.base.workspace import Workspace
-from les_core.classroom.roster import Roster, guests_folder
+from les_core.classroom.people import guests_folder
+from les_core.classroom.roster import Roster
 from les_core.jobs.job import Job
 
 LONGEST_PAUSE = 600
@@ -28,13 +28,11 @@ def remove_idle(roster: Roster, hours: float) -> None:
     root, oldest = guests_folder(roster.owner), time.time() - hours * 3600
     for home in root.glob("*"):
         if home.stat().st_mtime < oldest and not Job.running_under(home):
-            # Whoever has handed in keeps their name and recovery code, to come back for the mark.
-            if not any(roster.folder.glob(f"challenges/*/hand-ins/{home.name}-*")):
-                roster.remove(home.name)
             shutil.rmtree(home, ignore_errors=True)
+    # Whoever has handed in keeps their name and recovery code, to come back for the mark.
+    roster.remove_guests_without_work()
 
 
-@cache
 def keep_removing_idle(roster: Roster, hours: float) -> None:
     def loop() -> None:
         while True:

@@ -1,8 +1,8 @@
 """Detectors in a class's links. Everyone has a `my fast`, so a link says whose it means."""
 
 from les_core.base.workspace import Workspace
+from les_core.classroom.people import TEACHER, person_of
 from les_core.classroom.room import published_name
-from les_core.classroom.roster import TEACHER, person_of
 from les_core.detectors.library import own_detector_names
 
 
@@ -23,5 +23,4 @@ def linked_detector(workspace: Workspace, text: str) -> str:
 
 
 def _visitor_mark(workspace: Workspace) -> str:
-    # A student's folder is named by a hash, which does not give the cookie away.
     return person_of(workspace)[:8]

@@ -15,34 +15,36 @@ TICKETS_EACH = 2
 @dataclass(eq=False)
 class Ticket:
     visitor: str
+    title: str = ""
 
 
 class FairQueue:
     """First come, first served, but nobody's second request goes before another's first."""
 
-    def __init__(self, name: str, capacity: int) -> None:
+    def __init__(self, name: str, capacity: int, tickets_each: int = TICKETS_EACH) -> None:
         self.name = name
+        self.tickets_each = tickets_each
         self.capacity = capacity
         self._tickets: list[Ticket] = []
         self._changed = threading.Condition()
 
     def check_room(self, visitor: str) -> None:
         owners = [ticket.visitor for ticket in self.tickets()]
-        if owners.count(visitor) >= TICKETS_EACH:
+        if owners.count(visitor) >= self.tickets_each:
             raise LesError(
-                f"You already have {TICKETS_EACH} places in the {self.name} queue. Wait, "
+                f"You already have {self.tickets_each} places in the {self.name} queue. Wait, "
                 "or cancel one."
             )
         if len(owners) >= self.capacity:
             raise LesError(f"The {self.name} queue is full. Try again in a minute.")
 
-    def join(self, visitor: str) -> Ticket:
+    def join(self, visitor: str, title: str = "") -> Ticket:
         with self._changed:
             self.check_room(visitor)
             owners = [ticket.visitor for ticket in self._tickets]
             seconds = (place for place, owner in enumerate(owners) if owner in owners[:place])
             place = len(owners) if visitor in owners else next(seconds, len(owners))
-            self._tickets.insert(place, ticket := Ticket(visitor))
+            self._tickets.insert(place, ticket := Ticket(visitor, title))
             return ticket
 
     def place(self, ticket: Ticket) -> int | None:

@@ -43,6 +43,11 @@ class Serving:
         return self.mode != "private"
 
     @property
+    def host(self) -> str:
+        """What its pages call the owner."""
+        return "the teacher" if self.mode == "classroom" else "the server's owner"
+
+    @property
     def idle_rule(self) -> str:
         hours = f"{self.idle_hours:g} hour{'s' * (self.idle_hours != 1)}"
         return f"A visitor's files are removed after {hours} without a visit."

@@ -1,5 +1,6 @@
 """les challenge create, list, deadline, kit, marks, mark and delete"""
 
+import codecs
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -143,13 +144,13 @@ def marks(name: Name = None, out: Table = None, force: Force = False) -> None:
 
 @app.command(cls=PlainCommand)
 def mark(
-    folder: Annotated[Path, typer.Argument(help="A file or a folder in it for each student.")],
+    folder: Annotated[Path, typer.Argument(help="A platform's download, or a file a student.")],
     challenge: Annotated[str | None, typer.Option(help=WHICH)] = None,
     out: Table = None,
     force: Force = False,
 ) -> None:
     """The same table for files collected elsewhere. A bad file is named, and the rest go on."""
-    from les_core.classroom.challenges.marks import folder_rows
+    from les_core.classroom.challenges.collected import folder_rows
 
     chosen = _find(challenge)
     if out:
@@ -218,5 +219,5 @@ def _report(rows: "list[Row]", out: Path | None) -> None:
         write_atomically(out, content)
         say(f"Saved {len(rows):,} rows in {out}")
     else:
-        sys.stdout.write(content.decode("utf-8-sig"))
+        sys.stdout.buffer.write(content.removeprefix(codecs.BOM_UTF8))
     raise typer.Exit(1 if problems else 0)

@@ -3,14 +3,13 @@
 import os
 import re
 import socket
-import threading
 from typing import TYPE_CHECKING, Annotated
 from urllib.parse import urlsplit
 
 import typer
 
 from les_core.base.errors import LesError
-from les_core.cli.console import note, workspace
+from les_core.cli.console import workspace
 
 if TYPE_CHECKING:
     from les_core.classroom.serving import Serving
@@ -52,13 +51,19 @@ def app(
     host = host or ("0.0.0.0" if serving.shared and not serving.url else "127.0.0.1")
     port = _free_port(host, port)
 
-    from streamlit import cli_util, net_util
-    from streamlit.web import cli
-
     from les_core.base.workspace import ROOT
+    from les_core.classroom.claim import claim_home
+    from les_core.classroom.roster import roster_of
 
     prefix = urlsplit(serving.url).path or os.environ.get("STREAMLIT_SERVER_BASE_URL_PATH", "")
-    link = _announce(serving, host, port, prefix, renew_codes)
+    claim_home(workspace(), serving.own_address(host, port, prefix))
+    roster = roster_of(workspace())
+    if renew_codes:
+        roster.renew("join")
+        roster.renew("teacher")
+
+    from streamlit.web import cli
+
     # Streamlit reads every other setting from .streamlit/config.toml beside app.py.
     settings = {
         "server.port": port,
@@ -71,12 +76,6 @@ def app(
         # For a proxy that does not pass on the name that the browser asked for.
         "server.corsAllowedOrigins": serving.url.removesuffix(prefix),
     }
-    # To judge a foreign origin, Streamlit would ask the internet for our address.
-    net_util.get_external_ip = lambda: None  # type: ignore[assignment]
-    open_browser = cli_util.open_browser
-    cli_util.open_browser = lambda url: open_browser(link)
-    if serving.shared:
-        threading.Thread(target=_load_models, daemon=True).start()
     flags = [f"--{key}={value}" for key, value in settings.items() if value]
     cli.main(["run", str(ROOT / "app.py"), *flags], prog_name="streamlit")
 
@@ -112,36 +111,3 @@ def _free_port(host: str, wanted: int | None) -> int:
         except OSError as error:
             cause = error.strerror or cause
     raise LesError(f"Cannot listen on {host}: {cause}. Give another --host or --port.")
-
-
-def _announce(serving: "Serving", host: str, port: int, prefix: str, renew: bool) -> str:
-    from les_core.classroom.roster import roster_of
-
-    roster = roster_of(workspace())
-    if renew:
-        roster.renew("join")
-        roster.renew("teacher")
-    if serving.shared or host != "127.0.0.1" or serving.url:
-        who = "Students" if serving.mode == "classroom" else "Visitors"
-        for address in serving.addresses(host, port, prefix):
-            print(f"{who} open: {address}")
-    if serving.mode == "classroom":
-        print(f"Join code:     {roster.codes.join}")
-    if serving.shared:
-        print(f"Teacher code:  {roster.codes.teacher}  (keep it to yourself)")
-    if serving.mode == "public":
-        from les_core.classroom.idle import keep_removing_idle
-
-        keep_removing_idle(roster, serving.idle_hours)
-        print(serving.idle_rule)
-    return roster.announce_link(serving.own_address(host, port, prefix))
-
-
-def _load_models() -> None:
-    """While the students are still typing the code."""
-    from les_core.classifiers.loading import load_classifier
-
-    try:
-        load_classifier("resnet18")
-    except LesError:
-        note("ResNet-18 is not here, so the CIFAR-10 models will serve. `les prefetch` fetches it.")

@@ -41,6 +41,7 @@ class Picture:
     name: str
     image: Image.Image  # upright, 8-bit RGB
     note: str = ""
+    content: bytes | None = None  # its file, if that holds nothing else
 
 
 Pictures = Iterator[Picture | UnreadableImage]
@@ -93,6 +94,12 @@ def is_hidden(name: str) -> bool:
     return name.startswith(".") or name == "__MACOSX"
 
 
+def is_clutter(place: str) -> bool:
+    """What systems leave in folders and archives."""
+    parts = PurePosixPath(place).parts
+    return any(is_hidden(part) or part in ("Thumbs.db", "desktop.ini") for part in parts)
+
+
 def is_collection(name: str) -> bool:
     return name.lower().endswith((".npy", ".npz", ".zip"))
 
@@ -141,22 +148,22 @@ def _pictures(open_it: Opener, length: int, name: str, *, packed: bool = False) 
             yield from _array(StoredArray.open(stream), name)
         elif not start.startswith(ARCHIVE_MAGIC):
             check_length(length, name)
-            yield from _pages(io.BytesIO(stream.read(length)), name)
+            yield from _pages(stream.read(length), name)
         elif packed:
             raise UnreadableImage(name, "it is an archive inside an archive. Unpack the outer one.")
         else:
             yield from _members(zipfile.ZipFile(stream), name)
 
 
-def _pages(stream: IO[bytes], name: str) -> Pictures:
-    image: Any = open_image(stream)
+def _pages(content: bytes, name: str) -> Pictures:
+    image: Any = open_image(io.BytesIO(content))
     if image.format == "TIFF" and image.is_animated:
         yield from _tiff_pages(image, name)
         return
     # A phone's JPEG may carry a depth or gain map, which is no frame.
     animated = getattr(image, "is_animated", False) and image.format != "MPO"
     image = upright_rgb(image, name)
-    yield Picture(name, image, FIRST_FRAME if animated else "")
+    yield Picture(name, image, FIRST_FRAME if animated else "", content)
 
 
 def _tiff_pages(tiff: Any, name: str) -> Pictures:
@@ -192,31 +199,37 @@ def _array(array: StoredArray, name: str) -> Pictures:
             yield UnreadableImage(error.name, error.cause)
 
 
-def _members(archive: zipfile.ZipFile, name: str) -> Pictures:
+def archive_members(
+    archive: zipfile.ZipFile, name: str, most_bytes: int = MAX_UNPACKED_BYTES
+) -> dict[zipfile.ZipInfo, str]:
+    """Its files and their places, if it is safe to unpack them."""
     # Windows PowerShell writes backslashes.
     places = {member: member.filename.replace("\\", "/") for member in archive.infolist()}
-    files = [
-        member
+    files = {
+        member: places[member].lstrip("/")
         for member in sorted(places, key=places.__getitem__)
-        if not places[member].endswith("/")
-        and not any(map(is_hidden, PurePosixPath(places[member]).parts))
-    ]
+        if not (places[member].endswith("/") or is_clutter(places[member]))
+    }
     if len(files) > MAX_IMAGES:
         raise UnreadableImage(name, TOO_MANY_IMAGES)
-    if sum(member.file_size for member in files) > MAX_UNPACKED_BYTES:
-        cause = f"it unpacks to over {MAX_UNPACKED_BYTES // 10**9} GB. Split it."
-        raise UnreadableImage(name, cause)
+    if sum(member.file_size for member in files) > most_bytes:
+        raise UnreadableImage(name, f"it unpacks to over {most_bytes // 10**6:,} MB. Split it.")
     if any(member.flag_bits & 1 for member in files):
         raise UnreadableImage(name, "it has a password. Unpack it first.")
     if any(member.compress_type not in ARCHIVE_METHODS for member in files):
         raise UnreadableImage(name, "it is not compressed with plain Deflate. Unpack it first.")
+    return files
+
+
+def _members(archive: zipfile.ZipFile, name: str) -> Pictures:
+    places = archive_members(archive, name)
     images = [
-        m for m in files if is_meant_as_image(places[m], m.file_size, partial(archive.open, m))
+        m for m in places if is_meant_as_image(places[m], m.file_size, partial(archive.open, m))
     ]
     if not images:
         raise UnreadableImage(name, "there are no images in it.")
     for member in images:
-        inner = name if len(images) == 1 else f"{name}/{places[member].lstrip('/')}"
+        inner = name if len(images) == 1 else f"{name}/{places[member]}"
         pictures = _pictures(partial(archive.open, member), member.file_size, inner, packed=True)
         yield from _guarded(pictures, inner)
 

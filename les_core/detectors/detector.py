@@ -43,9 +43,14 @@ class Detector(ABC):
     @property
     @abstractmethod
     def fingerprint(self) -> str:
-        """Equal for detectors that give equal energies."""
+        """Of its fitted numbers. Stored evaluations and hand-ins know it by this."""
 
     # What a kind of detector may offer besides.
+
+    @property
+    def energy_key(self) -> str:
+        """Equal only for detectors that give equal energies."""
+        return self.fingerprint
 
     def layer_energies(self, images: "Tensor | np.ndarray") -> "Tensor":
         """N×layers; the last is the energy."""

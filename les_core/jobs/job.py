@@ -19,12 +19,14 @@ State = Literal["idle", "running", "failed", "cancelled", "interrupted"]
 
 class Status(Header):
     FORMAT = "job status"
+    UPGRADES = (lambda content: content | {"cancelled_by": ""},)
 
     state: State = "idle"
     task: str = ""
     fraction: float = 0
     seconds_left: float | None = None
     error: str = ""
+    cancelled_by: str = ""
 
 
 class JobRequest(Value):
@@ -60,6 +62,11 @@ class Job:
                 raise
             worker.give(json.dumps(str(self.folder)))
 
+    def title(self, request: JobRequest) -> str:
+        """Such as: training “my fast”."""
+        subject = request.arguments.get("detector") or request.arguments.get("name")
+        return f"{request.module} “{subject or self.folder.name}”"
+
     def request(self) -> JobRequest:
         return JobRequest.model_validate_json((self.folder / "request.json").read_bytes())
 
@@ -67,7 +74,7 @@ class Job:
         if self._worker():
             raise LesError("This job is still running. Wait for it, or cancel it first.")
 
-    def cancel(self) -> None:
+    def cancel(self, by: str = "") -> None:
         """Killing is safe, since every write is atomic."""
         if worker := self._worker():
             with suppress(psutil.NoSuchProcess, psutil.TimeoutExpired):
@@ -76,7 +83,7 @@ class Job:
                 worker.wait(2)
             for draft in self.folder.rglob(".*.part"):
                 draft.unlink(missing_ok=True)
-            self.report(Status(state="cancelled"))
+            self.report(Status(state="cancelled", cancelled_by=by))
 
     def status(self) -> Status:
         # Asked first: a worker that ends in between has by then written its last status.

@@ -117,14 +117,16 @@ class CleanSample(Generic[AnyDetector]):
 
     def add(self, pictures: Pictures) -> list[UnreadableImage]:
         """Returns those that could not be used."""
-        refused = []
+        return [each for each in self.adding(pictures) if isinstance(each, UnreadableImage)]
+
+    def adding(self, pictures: Pictures) -> Iterator[UnreadableImage | float]:
         for result in scan_each(self._new(pictures), self.detector):
             if isinstance(result, UnreadableImage):
-                refused.append(result)
+                yield result
             else:
                 self.sides.append(side_of(*result[0].image.size))
                 self.energies.append(result[1].energy)
-        return refused
+                yield result[1].energy
 
     def calibrated(self, origin: Origin) -> AnyDetector:
         return self.detector.with_clean(np.array(self.sides), np.array(self.energies), origin)

@@ -10,6 +10,7 @@ import streamlit as st
 from les_core.classroom import links
 from les_core.detectors.calibration import DEFAULT_K
 from les_ui.session import visitor
+from les_ui.session.address import address
 
 PRESENT = "present"
 K_STEP = 0.5
@@ -18,54 +19,59 @@ K_HELP = "The threshold is the K-th percentile of natural energies: K% of them p
 
 
 def recall(parameter: str, options: Sequence[str], default: str, slot: str = "") -> str:
-    """What was just chosen, or a link's value if it is new, or the last choice, or the default."""
-    slot, state = slot or parameter, st.session_state
+    """What the address says, or else the last choice in this slot, or else the default."""
+    slot, here, chosen = slot or parameter, address(), _chosen()
     linked = st.query_params.get(parameter)
-    # A click can arrive with the address of a moment ago, which must not undo it.
-    just_chosen = state.pop(f"just-chosen-{slot}", False)
-    is_new_link = not just_chosen and linked not in (None, state.get(f"published-{slot}"))
-    if linked is not None and is_new_link:
-        state[f"chosen-{slot}"] = _read_link(parameter, linked)
-    value = str(state.get(f"chosen-{slot}", default))
-    if value not in options:
-        if state.pop(f"chosen-{slot}", None) is not None:
-            _say_unavailable(parameter, value, from_link=is_new_link)
-        value = default
-    state[f"published-{slot}"] = text = _write_link(parameter, value)
-    if linked != text:
-        st.query_params[parameter] = text
+    meant = here.meanings.setdefault((parameter, linked), set())
+    if linked is not None and (slot in meant or not meant):
+        if (value := _read_link(parameter, linked)) in options:
+            chosen[slot] = value
+        elif not meant:
+            forget(slot)
+            _say_unavailable(f"The link's {parameter} is not available here")
+        meant.add(slot)
+    if chosen.get(slot, default) not in options and (gone := chosen.pop(slot, None)):
+        # As code, a name is not read as Markdown.
+        _say_unavailable(f"The {parameter} `{gone.replace('`', '')}` is no longer available")
+    value = chosen.get(slot, default)
+    here.slots[parameter] = slot
+    here.settle(parameter, _text_for(parameter, slot, value))
     return value
 
 
-def recall_switch(parameter: str, page: str) -> bool:
-    """It is in the address only while it is on. Links between pages drop it, so they keep it on."""
-    state, linked = st.session_state, st.query_params.get(parameter) == "1"
-    moved_on = state.get(f"page-{parameter}") != page
-    if not state.pop(f"just-chosen-{parameter}", False) and (linked or not moved_on):
-        state[f"chosen-{parameter}"] = "1" * linked
-    state[f"page-{parameter}"] = page
-    if is_on(parameter) and not linked:
-        st.query_params[parameter] = "1"
-    elif parameter in st.query_params and not is_on(parameter):
-        del st.query_params[parameter]
-    return is_on(parameter)
+def recall_presenting() -> None:
+    """It is in the address only while it is on, and a link to another page does not end it."""
+    if is_presenting() and address().is_new:
+        present(True)
+    st.session_state.presenting = st.query_params.get(PRESENT) == "1"
 
 
-def is_on(parameter: str) -> bool:
-    return bool(st.session_state.get(f"chosen-{parameter}"))
+def present(is_on: bool) -> None:
+    if is_on != (st.query_params.get(PRESENT) == "1"):
+        address().go(PRESENT, "1" if is_on else None)
 
 
 def is_presenting() -> bool:
-    return is_on(PRESENT)
+    return bool(st.session_state.get("presenting"))
 
 
 def remember(slot: str, value: str) -> None:
-    st.session_state[f"chosen-{slot}"] = value
-    st.session_state[f"just-chosen-{slot}"] = True
+    _chosen()[slot] = value
+    for parameter in [name for name, held in address().slots.items() if held == slot]:
+        address().go(parameter, _text_for(parameter, slot, value))
+
+
+def last_choice(slot: str) -> str | None:
+    return _chosen().get(slot)
 
 
 def forget(slot: str) -> None:
-    st.session_state.pop(f"chosen-{slot}", None)
+    _chosen().pop(slot, None)
+
+
+def _chosen() -> dict[str, str]:
+    chosen: dict[str, str] = st.session_state.setdefault("chosen", {})
+    return chosen
 
 
 def _read_link(parameter: str, text: str) -> str:
@@ -79,19 +85,15 @@ def _read_link(parameter: str, text: str) -> str:
     )
 
 
-def _write_link(parameter: str, value: str) -> str:
-    return (
-        links.link_text(visitor.workspace(), value)
-        if parameter == "detector" and visitor.in_class()
-        else value
-    )
+def _text_for(parameter: str, slot: str, value: str) -> str:
+    is_owned = parameter == "detector" and visitor.in_class()
+    text = links.link_text(visitor.workspace(), value) if is_owned else value
+    address().meanings.setdefault((parameter, text), set()).add(slot)
+    return text
 
 
-def _say_unavailable(parameter: str, value: str, *, from_link: bool) -> None:
-    # As code, a name is not read as Markdown.
-    gone = f"The {parameter} `{value.replace('`', '')}` is no longer available"
-    cause = f"The link's {parameter} is not available here" if from_link else gone
-    st.toast(f"{cause}, so the default is shown.", duration="long")
+def _say_unavailable(cause: str) -> None:
+    st.toast(f"{cause}, so the default is shown.", duration="infinite")
 
 
 def choose(

@@ -1,20 +1,17 @@
 """A visitor's uploads. They are scored whole as they arrive, and stay in the visit's memory."""
 
-import tempfile
 import threading
 import uuid
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
-from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 import streamlit as st
 from PIL.Image import Image
-from streamlit.runtime.scriptrunner import get_script_run_ctx
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
-from les_core.base.errors import LesError
+from les_core.classroom import decoding
 from les_core.data.decode import MAX_BYTES as MAX_FILE_BYTES
 from les_core.data.decode import Fitted, Framing, UnreadableImage, to_pixels, to_png
 from les_core.data.pictures import Picture, Pictures, pictures_in
@@ -23,9 +20,9 @@ from les_core.detectors.detector import Detector
 from les_core.detectors.heat_map import reduced
 from les_core.detectors.library import DEFAULT_DETECTOR
 from les_core.detectors.verdict import Scan, Verdict
-from les_core.workflows.screening import CleanSample, scan_each
+from les_core.workflows.screening import CleanSample, Scanned, scan_each
 from les_ui.figures.images import data_address
-from les_ui.session import loaders, visit_memory
+from les_ui.session import internals, loaders, visitor
 from les_ui.session.messages import escape_markdown
 
 if TYPE_CHECKING:
@@ -34,11 +31,7 @@ if TYPE_CHECKING:
 MAX_FILES = 50
 MAX_BYTES = 200_000_000
 MAX_CLEAN_IMAGES = 1000
-Content = TypeVar("Content")
 PREVIEW, THUMBNAIL = 480, 56
-
-# A 120-megapixel image takes half a gigabyte while it is decoded.
-_decoding = threading.Lock()
 
 
 @dataclass
@@ -50,7 +43,7 @@ class Upload:
     size: tuple[int, int]
     preview: Image
     note: str = ""
-    scans: dict[str, Scan] = field(default_factory=dict)  # by the detector's fingerprint
+    scans: dict[str, Scan] = field(default_factory=dict)  # by the detector's energy key
     key: str = field(default_factory=lambda: uuid.uuid4().hex)
     _fitted: dict[tuple[int, Framing], Fitted] = field(default_factory=dict)
 
@@ -59,14 +52,14 @@ class Upload:
         return data_address(to_pixels(reduced(self.preview, THUMBNAIL)))
 
     def verdict(self, detector: Detector, k: float) -> Verdict:
-        if detector.fingerprint not in self.scans:
-            with _decoding:
-                (self.scans[detector.fingerprint],) = detector.scan([self._image()])
-        return detector.verdict(self.scans[detector.fingerprint], k, self.note)
+        if detector.energy_key not in self.scans:
+            with decoding.turn():
+                (self.scans[detector.energy_key],) = detector.scan([self._image()])
+        return detector.verdict(self.scans[detector.energy_key], k, self.note)
 
     def fitted(self, classifier: "Classifier") -> Fitted:
         if (key := (classifier.size, classifier.framing)) not in self._fitted:
-            with _decoding:
+            with decoding.turn():
                 self._fitted[key] = classifier.fit(self._image())
         return self._fitted[key]
 
@@ -79,15 +72,17 @@ class Upload:
 def uploads_in(name: str, content: bytes, detector: Detector) -> Iterator[Upload | UnreadableImage]:
     """A baseline may refuse a picture that can still be attacked at its size."""
     judge = loaders.detector(DEFAULT_DETECTOR) if isinstance(detector, Baseline) else detector
-    for result in scan_each(pictures_in(content, name), judge):
+
+    def kept(result: Scanned) -> Upload | UnreadableImage:
         if isinstance(result, UnreadableImage):
-            yield result
-            continue
-        picture, scan = result
-        image = picture.image
-        own = content if picture.name == name else to_png(to_pixels(image))
-        scans = {judge.fingerprint: scan}
-        yield Upload(picture.name, own, image.size, reduced(image, PREVIEW), picture.note, scans)
+            return result
+        (picture, scan), image = result, result[0].image
+        own, scans = picture.content or to_png(to_pixels(image)), {judge.energy_key: scan}
+        upload = Upload(picture.name, own, image.size, reduced(image, PREVIEW), picture.note, scans)
+        image.close()  # It may be large, and others' turns come first.
+        return upload
+
+    return decoding.in_turn(map(kept, scan_each(pictures_in(content, name), judge)))
 
 
 @dataclass
@@ -95,9 +90,7 @@ class Tray:
     """What one uploader has taken. Files that it refused stay named until the tray is emptied."""
 
     uploads: list[Upload] = field(default_factory=list)
-    samples: dict[str, CleanSample[Detector]] = field(
-        default_factory=dict
-    )  # by the detector's fingerprint
+    samples: dict[str, CleanSample[Detector]] = field(default_factory=dict)  # by energy key
     refused: list[UnreadableImage] = field(default_factory=list)
     # A click starts the page again while the last drawing may still be reading.
     reading: threading.Lock = field(default_factory=threading.Lock)
@@ -108,8 +101,8 @@ def take(label: str, key: str, **settings: Any) -> list[tuple[str, bytes]]:
     round_key = f"round-{key}"
     widget_key = f"upload-{key}-{st.session_state.get(round_key, 0)}"
     # Taken off one by one by the caller, so that a click meanwhile loses none of them.
-    arrived: list[tuple[str, bytes]] = visit_memory.store().setdefault(f"arrived-{key}", [])
-    taken: set[str] = visit_memory.store().setdefault("taken", set())
+    arrived: list[tuple[str, bytes]] = visitor.memory().setdefault(f"arrived-{key}", [])
+    taken: set[str] = visitor.memory().setdefault("taken", set())
 
     def collect() -> None:
         # A click during the reading makes the browser report the same files again.
@@ -117,10 +110,8 @@ def take(label: str, key: str, **settings: Any) -> list[tuple[str, bytes]]:
         files = [f for f in reported if isinstance(f, UploadedFile) and f.file_id not in taken]
         taken.update(file.file_id for file in files)
         arrived.extend((file.name, file.getvalue()) for file in files)
-        # Streamlit would keep them to the end of the visit, even those over the limit.
-        context: Any = get_script_run_ctx()
         for file in files:
-            context.uploaded_file_mgr.remove_file(context.session_id, file.file_id)
+            internals.drop_upload(file.file_id)
         if files:
             st.session_state[round_key] = st.session_state.get(round_key, 0) + 1
 
@@ -128,27 +119,6 @@ def take(label: str, key: str, **settings: Any) -> list[tuple[str, bytes]]:
         label, accept_multiple_files=True, key=widget_key, on_change=collect, **settings
     )
     return arrived
-
-
-def in_turn(pictures: Pictures) -> Pictures:
-    """Decoded one at a time among all visitors."""
-    while True:
-        with _decoding:
-            picture = next(pictures, None)
-        if picture is None:
-            return
-        yield picture
-
-
-def read_as_file(name: str, content: bytes, read: Callable[[Path], Content]) -> Content:
-    """For a reader that needs a path. Its messages name the upload."""
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "upload")
-        path.write_bytes(content)
-        try:
-            return read(path)
-        except LesError as error:
-            raise LesError(str(error).replace(str(path), name)) from error
 
 
 def image_uploader(label: str, detector: Detector) -> Tray:
@@ -178,8 +148,9 @@ def clean_uploader(label: str, detector: Detector) -> Tray:
     """Images to calibrate on. They have a tray of their own: suspect ones must never join them."""
 
     def add(tray: Tray, name: str, content: bytes) -> None:
-        sample = tray.samples.setdefault(detector.fingerprint, CleanSample(detector))
-        tray.refused += sample.add(_until_full(pictures_in(content, name), sample))
+        sample = tray.samples.setdefault(detector.energy_key, CleanSample(detector))
+        results = sample.adding(_until_full(pictures_in(content, name), sample))
+        tray.refused += [r for r in decoding.in_turn(results) if isinstance(r, UnreadableImage)]
 
     return _uploader(label, "clean", f"{MAX_CLEAN_IMAGES:,} images", add)
 
@@ -193,7 +164,7 @@ def _until_full(pictures: Pictures, sample: CleanSample[Detector]) -> Pictures:
 
 
 def _uploader(label: str, key: str, limits: str, add: Callable[[Tray, str, bytes], None]) -> Tray:
-    tray: Tray = visit_memory.store().setdefault(key, Tray())
+    tray: Tray = visitor.memory().setdefault(key, Tray())
     arrived = take(label, key)
     st.caption(f"Up to {MAX_FILE_BYTES // 10**6} MB a file; {limits} in all.")
     bar, total = st.empty(), len(arrived)
@@ -201,8 +172,7 @@ def _uploader(label: str, key: str, limits: str, add: Callable[[Tray, str, bytes
         with tray.reading:
             if not arrived:
                 break
-            with _decoding:
-                add(tray, *arrived.pop(0))
+            add(tray, *arrived.pop(0))
         bar.progress(max(0, 1 - len(arrived) / max(1, total)), "Scoring")
     bar.empty()
     count = len(tray.uploads) + sum(len(sample.energies) for sample in tray.samples.values())
@@ -220,9 +190,9 @@ def _uploader(label: str, key: str, limits: str, add: Callable[[Tray, str, bytes
 
 def _empty(key: str) -> None:
     """With the results that were made from them."""
-    visit_memory.store().pop(key, None)
+    visitor.memory().pop(key, None)
     if key == "images":
-        visit_memory.store().pop("attacks", None)
+        visitor.memory().pop("attacks", None)
 
 
 def show_refused(tray: Tray, most: int = 5) -> None:

@@ -9,7 +9,6 @@ import streamlit as st
 
 from les_core.base.errors import LesError
 from les_core.base.progress import Progress
-from les_core.base.workspace import Workspace
 from les_core.classroom import room
 from les_core.classroom.dispatch import Dispatcher
 from les_core.classroom.queue import FairQueue
@@ -22,16 +21,13 @@ POLL_SECONDS = 0.7
 CLASS_POLL_SECONDS = 2.0
 REDRAW_SECONDS = 0.15
 
-dispatcher = Dispatcher()
 attack_queue = FairQueue("attack", 80)
 # A double click runs the page twice at once. Held from looking at a job to starting it.
 launching = threading.RLock()
 
-# On a private server, the owner's own jobs stay outside the queue.
-if (
-    _queued := Workspace.from_environment().home / ("" if visitor.serving().shared else "classroom")
-).is_dir():
-    dispatcher.adopt(_queued)
+
+def dispatcher() -> Dispatcher:
+    return visitor.classroom().dispatcher
 
 
 def side_job(name: str) -> Job:
@@ -41,7 +37,7 @@ def side_job(name: str) -> Job:
 def check_room() -> None:
     """Refuse now what `launch` would refuse, before anything is changed for it."""
     visitor.check_space()
-    dispatcher.queue.check_room(visitor.person())
+    dispatcher().queue.check_room(visitor.person())
 
 
 def launch(job: Job, request: JobRequest) -> None:
@@ -53,13 +49,13 @@ def launch(job: Job, request: JobRequest) -> None:
         if visitor.is_student():
             request = request.changed(seconds=room.JOB_SECONDS)
         if visitor.in_class():
-            dispatcher.submit(job, request, visitor.person())
+            dispatcher().submit(job, request, visitor.person())
         else:
             job.start(request)
 
 
 def is_running(job: Job) -> bool:
-    return dispatcher.status(job).state == "running"
+    return dispatcher().status(job).state == "running"
 
 
 def follow(job: Job, live: Callable[[Status], None] = lambda status: None) -> None:
@@ -70,7 +66,7 @@ def follow(job: Job, live: Callable[[Status], None] = lambda status: None) -> No
     @st.fragment(run_every=pause if running else None)
     def draw() -> None:
         with showing_errors():
-            status = dispatcher.status(job)
+            status = dispatcher().status(job)
             if running and status.state != "running":
                 st.rerun()
             _show_status(job, status)
@@ -85,12 +81,13 @@ def _show_status(job: Job, status: Status) -> None:
         with st.container(horizontal=True, vertical_alignment="bottom"):
             st.progress(status.fraction, escape_markdown(status.task + left))
             if st.button("Cancel", key=f"cancel-{hash(job)}"):
-                dispatcher.cancel(job)
+                dispatcher().cancel(job, "you")
                 st.rerun()
     elif status.state == "failed":
         st.error(escape_markdown(status.error))
     elif status.state != "idle":
-        st.info(f"This job was {status.state}. What it had finished is kept.")
+        by = f" by {status.cancelled_by}" if status.cancelled_by else ""
+        st.info(f"This job was {status.state}{by}. What it had finished is kept.")
 
 
 @contextmanager
@@ -104,7 +101,7 @@ def waiting(seconds: float | None = None) -> Iterator[Progress]:
         nonlocal drawn, bar
         now = time.monotonic()
         if seconds and now - began > seconds:
-            raise LesError(f"In class, an attack stops after {seconds:g} s. Ask for fewer steps.")
+            raise LesError(f"An attack here stops after {seconds:g} s. Ask for fewer steps.")
         if now - drawn < REDRAW_SECONDS:
             return
         if bar is None:
@@ -135,10 +132,10 @@ def attack_turn(needless: Callable[[], bool]) -> Iterator[Progress]:
 
     def unless_cancelled(task: str, done: int, total: int) -> None:
         if attack_queue.place(ticket) is None:
-            raise LesError("The teacher cancelled this attack.")
+            raise LesError(f"This attack was cancelled by {visitor.serving().host}.")
         progress(task, done, total)
 
-    ticket = attack_queue.join(visitor.person())
+    ticket = attack_queue.join(visitor.person(), "an attack")
     with attack_queue.turn(ticket, show_place):
         place_note.empty()
         with waiting(room.ATTACK_SECONDS if visitor.is_student() else None) as progress:

@@ -25,12 +25,6 @@ def open_course_page(title: str) -> None:
         st.stop()
 
 
-def only_for_teacher() -> None:
-    """A fragment runs on without its page, also after a new teacher code has signed it out."""
-    if visitor.is_student():
-        st.rerun()
-
-
 def class_address() -> str:
     """The teacher's own address is the class's too, unless it is localhost."""
     host, port, prefix = visitor.listening()
@@ -62,12 +56,12 @@ def _qr_code(address: str) -> str:
     return segno.make_qr(address, error="m").png_data_uri(scale=8)
 
 
-def confirmed(verb: str, name: str, key: object, warning: str = "") -> bool:
+def confirmed(verb: str, subject: str, key: object, warning: str = "") -> bool:
     """It asks first, or a double click would also reach the row that moves up."""
     with st.popover(verb, key=f"ask-{key}"):
         if warning:
             st.markdown(warning)
-        return st.button(escape_markdown(f"{verb} “{name}”"), key=f"confirm-{key}")
+        return st.button(escape_markdown(f"{verb} {subject}"), key=f"confirm-{key}")
 
 
 def show_rows(heads: Sequence[str], rows: Iterable[Sequence[object]], own: int = -1) -> None:

@@ -2,13 +2,15 @@
 
 import streamlit as st
 
-from les_core.classroom.roster import MAX_NAME, Member
+from les_core.classroom.codes import grouped
+from les_core.classroom.people import MAX_NAME, Member
 from les_ui.session import visitor
 from les_ui.session.messages import escape_markdown, showing_errors
 
 
 def show_pass() -> None:
-    st.title("Your place in the class", anchor=False)
+    is_class = visitor.serving().mode == "classroom"
+    st.title("Your place in the class" if is_class else "Your place here", anchor=False)
     with st.container(width=460):
         if member := visitor.member():
             st.markdown(f"You are here as **{escape_markdown(member.name)}**.")
@@ -17,10 +19,10 @@ def show_pass() -> None:
                 st.markdown("You will need your recovery code to come back.")
                 if st.button("Sign out of this browser"):
                     visitor.sign_out()
-                    st.rerun()
         elif visitor.serving().shared:
             name_form()
-        visitor.code_form("Teacher code, or a recovery code", "Unlock")
+        if st.button("Type a recovery code, or the teacher code", icon=":material/key:"):
+            visitor.go_to_door("classroom")
 
 
 def _show_recovery_code(member: Member) -> None:
@@ -31,10 +33,6 @@ def _show_recovery_code(member: Member) -> None:
     st.code(grouped(member.recovery_code), language=None)
 
 
-def grouped(code: str) -> str:
-    return "-".join(code[start : start + 4] for start in range(0, len(code), 4))
-
-
 def name_form() -> None:
     """On a public server, nobody has given a name at the door."""
     with st.form("name"):
@@ -43,5 +41,5 @@ def name_form() -> None:
         )
         if st.form_submit_button("Take part", type="primary"):
             with showing_errors():
-                visitor.classroom().enrol(visitor.token(), name, guest=True)
+                visitor.classroom().give_name(visitor.visit().token, name)
                 st.rerun()

@@ -9,8 +9,8 @@ from les_core.base.wording import counted
 from les_core.classroom.votes import BallotBox, Vote, ballot_box
 from les_ui.session import visitor, work
 from les_ui.session.messages import escape_markdown
-from les_ui.views.course import class_address, only_for_teacher, show_invitation
-from les_ui.widgets.pictures import show_banner
+from les_ui.views.course import class_address, show_invitation
+from les_ui.widgets.pictures import show_verdict
 
 PROJECTOR_SECONDS = 0.25
 
@@ -27,20 +27,17 @@ def show_ballot() -> None:
 
 @st.fragment(run_every=work.CLASS_POLL_SECONDS)
 def _ballot() -> None:
-    if not visitor.is_admitted():
-        st.rerun()
+    person = visitor.person()
     if late := st.session_state.pop("late-ballot", None):
         st.toast(late)
     if (vote := _box().vote) is None:
         st.info("No question is open. The next one appears here by itself.")
         return
     _show_question(vote)
-    own = vote.choice_of(visitor.person())
+    own = vote.choice_of(person)
     if vote.answer:
         right, why = vote.answer
-        is_right = own is not None and vote.options[own] == right
-        verdict = "The answer" if own is None else "Right" if is_right else "Not quite"
-        show_banner(f"{verdict}: {right}.", why, "good" if is_right else "")
+        show_verdict(right, why, None if own is None else vote.options[own])
         _show_tally(vote, own)
         return
     with st.container(key="ballot"):
@@ -62,8 +59,7 @@ def _ballot() -> None:
 
 def _cast(vote_id: str, option: int) -> None:
     try:
-        if visitor.is_admitted():
-            _box().cast(vote_id, visitor.person(), option)
+        _box().cast(vote_id, visitor.person(), option)
     except LesError as error:
         st.session_state["late-ballot"] = str(error)
 
@@ -100,7 +96,7 @@ def show_projector() -> None:
         if vote is None:
             return
         if vote.answer:
-            show_banner(f"The answer: {vote.answer[0]}.", vote.answer[1], "good")
+            show_verdict(*vote.answer, None)
         # Close never takes Reveal's place, or a double click would press both.
         with st.container(horizontal=True):
             can_reveal = vote.key in QUESTIONS and not vote.answer
@@ -124,7 +120,7 @@ def _stage(vote: Vote | None) -> tuple[str, bool] | None:
 @st.fragment(run_every=PROJECTOR_SECONDS)
 def _live_tally(drawn: tuple[str, bool] | None) -> None:
     """The teacher may steer from another tab, or from their phone."""
-    only_for_teacher()
+    visitor.check_present()
     if _stage(vote := _box().vote) != drawn:
         st.rerun()
     if vote:

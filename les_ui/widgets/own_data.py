@@ -8,13 +8,15 @@ from pathlib import PurePath
 import streamlit as st
 
 from les_core.base.errors import LesError
+from les_core.base.storage import read_as_file
 from les_core.base.workspace import numbered
+from les_core.classroom import decoding
 from les_core.data.origin import Origin
 from les_core.data.pictures import Pictures, pictures_in
 from les_core.detectors.detector import Detector
 from les_core.evaluation.results import Evaluation, saved_evaluations
 from les_core.workflows.own_images import ScoredSet, evaluate_sets
-from les_ui.session import loaders, uploads, visit_memory, visitor, work
+from les_ui.session import loaders, uploads, visitor, work
 from les_ui.session.choices import remember
 from les_ui.session.messages import escape_markdown, showing_errors
 
@@ -34,14 +36,14 @@ class Side:
     def scored_by(self, detector: Detector, label: str) -> ScoredSet:
         # A click may add files meanwhile, and then replaces this dict.
         scored, files = self.scored, list(self.files)
-        if detector.fingerprint not in scored:
+        if detector.energy_key not in scored:
             with work.waiting() as progress:
 
                 def pictures() -> Pictures:
                     each = chain.from_iterable(
                         pictures_in(content, name) for name, content in files
                     )
-                    for count, picture in enumerate(uploads.in_turn(each), 1):
+                    for count, picture in enumerate(decoding.in_turn(each), 1):
                         if count > MAX_IMAGES:
                             raise LesError(f"{label}: give at most {MAX_IMAGES:,}.")
                         progress(
@@ -51,15 +53,13 @@ class Side:
                         )
                         yield picture
 
-                scored[detector.fingerprint] = ScoredSet.of(pictures(), detector, label)
-        return scored[detector.fingerprint]
+                scored[detector.energy_key] = ScoredSet.of(pictures(), detector, label)
+        return scored[detector.energy_key]
 
 
 def evaluate_uploads(detector: Detector) -> Evaluation | None:
     """None until both kinds of image have been given."""
-    sides: dict[str, Side] = visit_memory.store().setdefault(
-        "own-images", {k: Side() for k in SIDES}
-    )
+    sides: dict[str, Side] = visitor.memory().setdefault("own-images", {k: Side() for k in SIDES})
     for column, (key, label) in zip(st.columns(2), SIDES.items(), strict=True):
         with column, showing_errors():
             _uploader(key, label, sides)
@@ -125,7 +125,7 @@ def evaluation_uploader() -> None:
     while arrived:
         with showing_errors():
             filename, content = arrived.pop(0)
-            evaluation = uploads.read_as_file(filename, content, Evaluation.read)
+            evaluation = read_as_file(filename, content, Evaluation.read)
             taken = open_evaluations()
             name = next(n for n in numbered(PurePath(filename).stem, " ") if n not in taken)
             opened[name] = evaluation
@@ -135,5 +135,5 @@ def evaluation_uploader() -> None:
 
 
 def _uploaded() -> dict[str, Evaluation]:
-    opened: dict[str, Evaluation] = visit_memory.store().setdefault("evaluations", {})
+    opened: dict[str, Evaluation] = visitor.memory().setdefault("evaluations", {})
     return opened

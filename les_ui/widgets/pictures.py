@@ -62,3 +62,9 @@ def show_bars(shares: Iterable[tuple[str, float]], kind: str) -> None:
 
 def show(figure: go.Figure, key: str) -> None:
     st.plotly_chart(enlarged(figure) if is_presenting() else figure, key=key, config=CHART_CONFIG)
+
+
+def show_verdict(right: str, why: str, guess: str | None) -> None:
+    """On an answer to a lesson's question."""
+    opening = "" if not guess else "Right. " if guess == right else "Not quite. "
+    show_banner(f"{opening}The answer: {right}.", why, "good" if guess == right else "")

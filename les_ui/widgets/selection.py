@@ -18,7 +18,7 @@ from les_core.jobs.job import JobRequest
 from les_core.jobs.runs import Run
 from les_ui.figures.words import ATTACK_HELP, BOX_HELP, BOXES, few_images_note
 from les_ui.session import loaders, visitor, work
-from les_ui.session.choices import choose, remember
+from les_ui.session.choices import choose
 from les_ui.session.messages import escape_markdown, showing_errors
 from les_ui.widgets import own_data
 from les_ui.widgets.model_menus import select_detector, select_roles
@@ -136,10 +136,7 @@ def _select_condition(evaluation: Evaluation) -> tuple[Condition, Box]:
     conditions = evaluation.header.conditions
     titles = list(dict.fromkeys(condition.title for condition in conditions))
     default = PGD[2].title if PGD[2].title in titles else titles[0]
-    slot, state = attack_slot(evaluation), st.session_state
-    if state.get("attack-slot", slot) != slot:  # The address still names the last test's attack.
-        remember(slot, state.get(f"chosen-{slot}", default))
-    state["attack-slot"] = slot
+    slot = attack_slot(evaluation)
     title = choose("Attack", "attack", titles, default, slot=slot, help=ATTACK_HELP, width=165)
     box: Box = next((each.box for each in conditions if each.box), "black")
     if {"black", "white"} <= {each.box for each in conditions}:

@@ -1,39 +1,44 @@
-"""The frame around every page. A link can open any page first, so each draws it itself."""
+"""The frame around every page."""
 
-import os
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
 import streamlit as st
-from streamlit import net_util
 
-from les_core.jobs.processes import GENTLE_THREADS
+from les_core.base.workspace import ROOT
+from les_core.classroom.codes import grouped
 from les_ui.session import visitor
-from les_ui.session.choices import PRESENT, choose, recall_switch, remember
+from les_ui.session.address import open_address
+from les_ui.session.choices import (
+    PRESENT,
+    choose,
+    current_k,
+    is_presenting,
+    present,
+    recall_presenting,
+)
 from les_ui.session.messages import showing_errors
 
 GROUPS = {
-    "Begin here": {"Start": "app.py", "Lessons": "pages/lessons.py"},
+    "Begin here": {"Start": "start", "Lessons": "lessons"},
     "Understand": {
-        "Look inside": "pages/inside.py",
-        "Energies": "pages/energies.py",
-        "Threshold": "pages/threshold.py",
+        "Look inside": "inside",
+        "Energies": "energies",
+        "Threshold": "threshold",
     },
     "Experiment": {
-        "Attack lab": "pages/attack.py",
-        "Break it": "pages/break_it.py",
-        "Train": "pages/train.py",
+        "Attack lab": "attack",
+        "Break it": "break_it",
+        "Train": "train",
     },
-    "Evidence": {"Compare": "pages/compare.py", "Studies": "pages/studies.py"},
+    "Evidence": {"Compare": "compare", "Studies": "studies"},
 }
-PAGES = {name: script for pages in GROUPS.values() for name, script in pages.items()}
+CLASS_PAGES = {"Vote": "vote", "Challenge": "challenge", "Class": "classroom"}
+PAGES = {
+    name: ROOT / "pages" / f"{stem}.py"
+    for pages in (*GROUPS.values(), CLASS_PAGES)
+    for name, stem in pages.items()
+}
 STYLE = Path(__file__).with_name("style.css")
-HISTORY = STYLE.with_name("history.js").read_text("utf-8")
-
-os.environ.update(GENTLE_THREADS)  # Before any page imports torch.
-# To judge a foreign origin, Streamlit would ask the internet for this machine's address.
-net_util.get_external_ip = lambda: None  # type: ignore[assignment]
 
 
 def heading_with_modes(title: str, modes: list[str]) -> str:
@@ -51,14 +56,42 @@ def heading_with_modes(title: str, modes: list[str]) -> str:
         )
 
 
-@contextmanager
-def page(title: str) -> Iterator[None]:
-    st.set_page_config(f"{title} · LES Lab", STYLE.with_name("icon.svg"), layout="wide")
+def show_page() -> None:
+    pages = [st.Page(script, title=name, default=name == "Start") for name, script in PAGES.items()]
+    page = st.navigation(pages, position="hidden")
+    st.set_page_config(f"{page.title} · LES Lab", STYLE.with_name("icon.svg"), layout="wide")
     st.html(STYLE)
-    visitor.admit()
-    with st.container(key="unseen-history"):
-        st.html(f"<script>{HISTORY}</script>", unsafe_allow_javascript=True)
-    presenting = recall_switch(PRESENT, title)
+    open_address(page.url_path)
+    with showing_errors():
+        visitor.admit()
+        recall_presenting()
+        if "k" in st.query_params:
+            current_k()  # At once, or a click on a link straight after a drag would lose it.
+        _show_navigation(page.title)
+        _show_standing()
+        page.run()
+
+
+def _show_standing() -> None:
+    serving, member = visitor.serving(), visitor.member()
+    if not visitor.visit().has_cookie:
+        way_back = "Open the app in a tab of its own to be remembered."
+        if member:
+            way_back = f"To come back, note your recovery code: `{grouped(member.recovery_code)}`"
+        st.caption(
+            ":orange[:material/cookie_off: No cookie reaches the server from here, so this visit "
+            f"will not outlast a reload.] {way_back}"
+        )
+    if not (visitor.classroom().is_enrolled(visitor.person()) or is_presenting()):
+        apart = "Your files are apart from the owner's."
+        st.caption(
+            f"You are a visitor. {serving.idle_rule if serving.mode == 'public' else apart} The "
+            "owner signs in with the link in the server's terminal."
+        )
+
+
+def _show_navigation(title: str) -> None:
+    presenting = is_presenting()
     if presenting:
         st.html(STYLE.with_name("presenting.css"))
     with st.container(key="navigation", horizontal=True, vertical_alignment="bottom"):
@@ -75,21 +108,19 @@ def page(title: str) -> Iterator[None]:
         st.toggle(
             "Present",
             key="switch",
-            on_change=lambda: remember(PRESENT, "1" * st.session_state["switch"]),
+            on_change=lambda: present(st.session_state["switch"]),
         )
-    with showing_errors():
-        yield
 
 
 def _show_links(title: str, link: dict[str, str]) -> None:
-    groups = GROUPS | {"Together": visitor.class_pages()}
+    groups = GROUPS | {"Together": CLASS_PAGES if visitor.serving().shared else {}}
     for number, (heading, pages) in enumerate(groups.items()):
         if not pages:
             continue
         with st.container(key=f"pages-{number}", horizontal=True, width="content"):
             st.html(f'<span class="group-name">{heading}</span>', width="content")
-            for name, script in pages.items():
+            for name in pages:
                 key = "current-page" if name == title else None
                 st.container(key=key, width="content").page_link(
-                    script, label=name, query_params=link
+                    PAGES[name], label=name, query_params=link
                 )

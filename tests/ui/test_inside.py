@@ -8,7 +8,7 @@ from unittest.mock import ANY
 import numpy as np
 import pytest
 from streamlit.testing.v1 import AppTest
-from support import ROOT
+from support import ROOT, app_test
 
 from les_core import load_detector
 from les_core.evaluation.directions import Directions
@@ -19,18 +19,12 @@ from les_ui.figures.start import story
 from les_ui.views.inside.fails import COLOUR_ONLY
 
 
-@pytest.fixture(autouse=True)
-def no_server_to_sweep(monkeypatch):
-    monkeypatch.setattr("les_ui.session.visit_memory._start_sweeping", lambda: None)
-
-
 def test_the_start_page_draws_without_torch():
     script = (
-        "import sys; from streamlit.testing.v1 import AppTest;"
-        "page = AppTest.from_file(sys.argv[1], default_timeout=120).run();"
+        "import sys; from support import app_test; page = app_test().run();"
         "assert not page.exception and page.button and 'torch' not in sys.modules"
     )
-    subprocess.run([sys.executable, "-c", script, ROOT / "app.py"], check=True)
+    subprocess.run([sys.executable, "-c", script], cwd=ROOT / "tests", check=True)
 
 
 @pytest.mark.parametrize(
@@ -58,7 +52,10 @@ def test_the_remark_on_variances_as_worked_by_hand():
 
 
 def test_the_lessons_view_needs_no_image():
-    script = "from les_ui.views.inside.why import *; show_why_it_works('cifar10')"
+    script = (
+        "from les_ui.views.inside.why import *; from les_ui.session import visitor;"
+        "visitor.admit(); show_why_it_works('cifar10')"
+    )
     page = AppTest.from_string(script, default_timeout=120).run()
     assert not page.exception
     assert "the variance of the photos spans" in page.markdown[0].value
@@ -67,7 +64,7 @@ def test_the_lessons_view_needs_no_image():
 def test_the_detector_that_is_said_to_miss_grey_does():
     kernel = load_detector(COLOUR_ONLY).layers[0][0]
     assert (grey_part(kernel) ** 2).sum() < 0.01 * (kernel**2).sum()
-    page = AppTest.from_file(ROOT / "app.py", default_timeout=120).switch_page("pages/inside.py")
+    page = app_test("inside")
     page.query_params.update(view="Why it fails", detector=COLOUR_ONLY)
     page.session_state["photo"] = "cat"
     assert not (page.run().exception or page.error)

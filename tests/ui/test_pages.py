@@ -5,26 +5,23 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from streamlit.testing.v1 import AppTest
-from support import ROOT, stored_evaluation, workspace
+from support import ROOT, app_test, stored_evaluation, workspace
 
 from les_core import load_detector
 from les_core.attacks.catalogue import CATALOGUE, PGD
 from les_core.base.progress import silent
 from les_core.base.workspace import CHECKPOINTS
-from les_core.classroom import room
 from les_core.classroom.dispatch import Dispatcher
+from les_core.classroom.tokens import new_token
 from les_core.detectors.library import save_as, saved_path
 from les_core.jobs import evaluating
 from les_core.jobs.job import Job, Status
 from les_core.jobs.runs import Run
 from les_core.studies.definitions import STUDIES
 from les_ui.figures.energies import layer_histogram, replay
-from les_ui.session import loaders, visitor, work
+from les_ui.session import loaders, visitor
 from les_ui.views.energies import separation_remark
 from les_ui.widgets.shell import PAGES
-
-STUDENT = "0" * 32
 
 
 @pytest.fixture(autouse=True)
@@ -43,11 +40,6 @@ def started(monkeypatch):
     return orders
 
 
-@pytest.fixture(autouse=True)
-def no_server_to_sweep(monkeypatch):
-    monkeypatch.setattr("les_ui.session.visit_memory._start_sweeping", lambda: None)
-
-
 @pytest.fixture
 def stored(home):
     """The runs `finished` and `one stage`, and the detector `own photos`."""
@@ -56,17 +48,18 @@ def stored(home):
 
 @pytest.fixture
 def full_class(monkeypatch, home):
-    monkeypatch.setenv(room.CODES_VARIABLE, "JOIN TEACHER")
-    monkeypatch.setattr("les_ui.session.visitor.token", lambda: STUDENT)
-    monkeypatch.setattr(work, "dispatcher", Dispatcher(capacity=0))
-    visitor.classroom().admit(STUDENT, "JOIN")
-    shutil.copytree(ROOT / "tests/stored-v1/home", visitor.workspace().home)
-    return visitor.workspace()
+    monkeypatch.setenv("LES_CLASS_CODES", "JOIN TEACHER")
+    roster = visitor.classroom()
+    token = roster.admit(new_token(), "JOIN", "Ada").token
+    monkeypatch.setattr(visitor, "_held_token", lambda: token)
+    roster.dispatcher = Dispatcher(capacity=0)
+    own = roster.workspace(roster.person(token))
+    shutil.copytree(ROOT / "tests/stored-v1/home", own.home)
+    return own
 
 
 def open_page(name, **link):
-    page = AppTest.from_file(ROOT / "app.py", default_timeout=120).switch_page(f"pages/{name}.py")
-    page.query_params.update(link)
+    page = app_test(name, **link)
     assert not page.run().exception
     return page
 
@@ -83,15 +76,15 @@ def said(elements):
 @pytest.mark.parametrize(
     ("script", "view"),
     [
-        *((script, None) for script in (PAGES | visitor.CLASS_PAGES).values()),
-        ("pages/attack.py", "Check many"),
-        ("pages/attack.py", "Recalibrate"),
-        ("pages/break_it.py", "Everyday changes"),
-        ("pages/break_it.py", "A whole test set"),
+        *((script.stem, None) for script in PAGES.values()),
+        ("attack", "Check many"),
+        ("attack", "Recalibrate"),
+        ("break_it", "Everyday changes"),
+        ("break_it", "A whole test set"),
     ],
 )
 def test_every_page_runs(stored, script, view):
-    page = AppTest.from_file(ROOT / "app.py", default_timeout=120).switch_page(script)
+    page = app_test(script)
     page.query_params.update({"classifier": "cifar10-vgg"} | ({"view": view} if view else {}))
     assert not (page.run().exception or page.error)
     assert page.title
@@ -195,7 +188,7 @@ def test_an_evaluation_on_a_small_folder(detector, tile_folder):
     evaluating.work(workspace(), job.folder, silent, "handed in", str(tile_folder), "standard")
     count = len(stored_evaluation("handed in").labels)
     page = open_page("threshold", detector="handed in", k="50.0")
-    assert page.query_params["k"] == "50"
+    assert "Every attack at K = 50" in said(page.subheader)
     assert f"only {count} test images" in said(page.warning)
     assert any("<img" in block.proto.body for block in page.get("html"))
     shutil.rmtree(tile_folder)
@@ -258,6 +251,7 @@ def test_a_black_box_chart_says_whose_margin_it_shows():
 
 
 def test_a_class_reads_its_test_images_once(full_class, monkeypatch):
+    monkeypatch.setattr(visitor, "workspace", lambda: full_class)
     first = loaders.test_images("photo-tiles", 32, 5)
     monkeypatch.setattr(visitor, "workspace", workspace)
     assert loaders.test_images("photo-tiles", 32, 5) is first

@@ -6,6 +6,7 @@ import shutil
 import zipfile
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time
+from functools import lru_cache
 from pathlib import Path
 from typing import Literal, Self
 
@@ -16,7 +17,7 @@ from les_core.attacks.catalogue import DETECTOR_AWARE, EPS, PGD, Attack
 from les_core.base.errors import ImpossibleSetting, LesError
 from les_core.base.storage import Header, Value, check_limits, read_arrays, write_atomically
 from les_core.base.workspace import Workspace
-from les_core.classroom.roster import tidy_name
+from les_core.classroom.people import tidy_name
 from les_core.data.decode import to_png
 from les_core.data.everyday import EVERYDAY_CHANGES, EverydayChange
 from les_core.data.origin import Origin
@@ -164,7 +165,11 @@ class Challenge:
 
     @property
     def is_over(self) -> bool:
-        return now() > self.rules.deadline
+        return not self.is_in_time(now())
+
+    @property
+    def is_deleted(self) -> bool:
+        return not (self.folder / "challenge.json").exists()
 
     @property
     def images_path(self) -> Path:
@@ -184,11 +189,18 @@ class Challenge:
             f"--detector {DETECTOR_FILE} -k {self.rules.k:g} --out attacked"
         )
 
+    @property
+    def detector_path(self) -> Path:
+        return self.folder / DETECTOR_FILE
+
+    def is_in_time(self, moment: datetime) -> bool:
+        return moment <= self.rules.deadline
+
     def is_named(self, name: str) -> bool:
         return self.rules.name.casefold() == " ".join(name.split()).casefold()
 
     def arrays(self) -> dict[str, np.ndarray]:
-        return read_arrays(self.images_path, ImagesHeader)[1]
+        return _arrays(self.images_path)
 
     def check_part(self, part: Part) -> None:
         if part not in self.rules.parts:
@@ -217,6 +229,12 @@ class Challenge:
     def delete(self) -> None:
         (self.folder / "challenge.json").unlink(missing_ok=True)
         shutil.rmtree(self.folder, ignore_errors=True)
+
+
+@lru_cache(maxsize=4)
+def _arrays(path: Path) -> dict[str, np.ndarray]:
+    """The file never changes."""
+    return read_arrays(path, ImagesHeader)[1]
 
 
 def challenges_folder(workspace: Workspace) -> Path:

@@ -2,8 +2,6 @@
 
 import hashlib
 import io
-import tempfile
-import threading
 import zipfile
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
@@ -13,21 +11,19 @@ from pathlib import Path
 import numpy as np
 
 from les_core.base.errors import LesError
+from les_core.base.storage import read_as_file
 from les_core.classroom.challenges.challenge import Challenge, Part
+from les_core.classroom.decoding import in_turn
+from les_core.classroom.room import check_shape
 from les_core.data.decode import UnreadableImage, to_pixels
 from les_core.data.pictures import pictures_in
 from les_core.detectors.les.detector import LesDetector
-from les_core.detectors.les.recipe import MAX_STAGES, STAGE_LIMITS
 
 MAX_BYTES = 20_000_000
 MAX_UNPACKED_BYTES = 100_000_000
 MAX_IMAGES = 200
-MAX_WIDTH = STAGE_LIMITS["width"][1]
 
 File = tuple[str, bytes]
-
-# A small file may hold a picture that takes half a gigabyte while it is decoded.
-_decoding = threading.Lock()
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,10 +40,16 @@ class Entry:
 
     @property
     def digest(self) -> str:
-        """Of the weights or the pixels, so that a renamed, recalibrated or repacked copy shows."""
+        """Of the weights or the pixels, by which a kept file is known to be unchanged."""
         if isinstance(self.work, LesDetector):
             return self.work.fingerprint
         return hashlib.sha256(b"".join(sorted({i.tobytes() for i in self.work}))).hexdigest()[:16]
+
+    def repeats(self, other: "Entry") -> bool:
+        """The same weights give other energies with another padding or stride."""
+        if isinstance(self.work, LesDetector) and isinstance(other.work, LesDetector):
+            return self.work.energy_key == other.work.energy_key
+        return self.digest == other.digest
 
     def to_bytes(self) -> bytes:
         if isinstance(self.work, LesDetector):
@@ -73,17 +75,14 @@ def detector_entry(challenge: Challenge, path: Path, name: str) -> Entry:
     recipe, cap, size = detector.recipe, challenge.rules.max_parameters, challenge.header.size
     if detector.parameters > cap:
         raise LesError(f"{name} has {detector.parameters:,} parameters; the cap is {cap:,}.")
-    if len(recipe.layers) > MAX_STAGES or max(recipe.widths) > MAX_WIDTH:
-        raise LesError(f"{name} has over {MAX_STAGES} layers, or over {MAX_WIDTH} channels in one.")
+    check_shape(detector)
     if recipe.smallest_image > size:
         raise LesError(f"{name} cannot score images as small as {size}×{size}.")
     return Entry(detector)
 
 
 def uploaded_detector_entry(challenge: Challenge, name: str, content: bytes) -> Entry:
-    with tempfile.TemporaryDirectory() as folder:
-        (path := Path(folder, "upload")).write_bytes(content)
-        return detector_entry(challenge, path, name)
+    return read_as_file(name, content, lambda path: detector_entry(challenge, path, name))
 
 
 def _refuse(error: LesError) -> None:
@@ -96,16 +95,15 @@ def images_entry(
     """The pixels are taken as they are: resizing would make them another attack."""
     challenge.check_part("attack")
     images, total = [], 0
-    with _decoding:
-        for name, content in files:
-            check_size("This set of images", total := total + len(content))
-            for pixels in _images_in(name, content, challenge.header.size):
-                if isinstance(pixels, LesError):
-                    on_bad(pixels)
-                    continue
-                images.append(pixels)
-                if len(images) > MAX_IMAGES:
-                    raise LesError(f"A hand-in may hold at most {MAX_IMAGES} images.")
+    for name, content in files:
+        check_size("This set of images", total := total + len(content))
+        for pixels in in_turn(_images_in(name, content, challenge.header.size)):
+            if isinstance(pixels, LesError):
+                on_bad(pixels)
+                continue
+            images.append(pixels)
+            if len(images) > MAX_IMAGES:
+                raise LesError(f"A hand-in may hold at most {MAX_IMAGES} images.")
     if not images:
         raise LesError("There is no usable image in this hand-in.")
     return Entry(np.stack(images))
@@ -124,6 +122,7 @@ def _images_in(name: str, content: bytes, size: int) -> Iterator[np.ndarray | Le
             yield to_pixels(picture.image)
         else:
             found = "{}×{}".format(*picture.image.size)
+            picture.image.close()  # It may be large, and others' turns come first.
             yield UnreadableImage(picture.name, f"it is {found}, and must be {size}×{size}.")
 
 

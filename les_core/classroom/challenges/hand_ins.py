@@ -11,6 +11,7 @@ from functools import cache
 from pathlib import Path
 from queue import SimpleQueue
 
+import numpy as np
 from pydantic import AwareDatetime, Field
 
 from les_core.base.errors import LesError
@@ -18,12 +19,13 @@ from les_core.base.storage import Header, write_atomically
 from les_core.base.wording import counted, printable
 from les_core.classroom.challenges.challenge import Challenge, Part, now
 from les_core.classroom.challenges.entries import Entry, detector_entry, images_entry
+from les_core.classroom.challenges.likeness import traits_of
 from les_core.classroom.challenges.marking import Score, score_entry
-from les_core.classroom.roster import Member
+from les_core.classroom.people import Member
 
 HOUR = timedelta(hours=1)
 MAX_TOTAL_BYTES = 2_000_000_000
-NOT_KEPT = "It was not handed in: the server's disk is full or unwritable. Tell your teacher."
+NOT_KEPT = "It was not handed in: the server's disk is full or unwritable. Tell its owner."
 
 log = logging.getLogger(__name__)
 
@@ -50,6 +52,7 @@ class HandIns:
         self.damaged: dict[str, str] = {}  # why a receipt cannot be read, by key
         self._read: dict[str, HandIn] = {}
         self._results: dict[str, Score | str] = {}
+        self._traits: dict[str, np.ndarray] = {}
         self._queued: set[str] = set()
         self._reading, self._taking, self._scoring = (threading.Lock() for _ in range(3))
 
@@ -74,10 +77,10 @@ class HandIns:
         """Handing in the last one again changes nothing, and costs nothing."""
         time, content = now(), entry.to_bytes()
         with self._taking:
-            rules = Challenge.read(self.folder).rules
-            if time > rules.deadline:
+            rules = (challenge := Challenge.read(self.folder)).rules
+            if not challenge.is_in_time(time):
                 raise LesError("It was not handed in: the deadline has passed.")
-            if (own := self.of(member.id, entry.part)) and own[-1].digest == entry.digest:
+            if (own := self.of(member.id, entry.part)) and self._repeats(entry, own[-1]):
                 return own[-1]
             if len(recent := self.in_last_hour(member.id, entry.part)) >= rules.per_hour:
                 wait = math.ceil((recent[-rules.per_hour].time + HOUR - time).total_seconds() / 60)
@@ -86,7 +89,7 @@ class HandIns:
                     f"The next is free in {counted(wait, 'minute')}."
                 )
             if sum(each.length for each in self.all()) + len(content) > MAX_TOTAL_BYTES:
-                raise LesError("It was not handed in: this challenge is full. Tell your teacher.")
+                raise LesError("It was not handed in: this challenge is full. Tell whoever set it.")
             hand_in = HandIn(
                 key=f"{member.id}-{secrets.token_hex(4)}",
                 person=member.id,
@@ -119,9 +122,32 @@ class HandIns:
                 with _opening:
                     _waiting().put((self, hand_in))
 
+    def entry(self, hand_in: HandIn) -> Entry:
+        challenge, path = Challenge.read(self.folder), self.work_path(hand_in)
+        if hand_in.part == "defence":
+            entry = detector_entry(challenge, path, hand_in.file)
+        else:
+            entry = images_entry(challenge, [(hand_in.file, path.read_bytes())])
+        if entry.digest != hand_in.digest:
+            raise LesError("Its file has changed since it was handed in.")
+        return entry
+
+    def traits(self, hand_in: HandIn) -> np.ndarray | None:
+        """What it does, to be compared with others. None if it cannot be read or run."""
+        if hand_in.key not in self._traits:
+            with suppress(LesError, OSError):
+                challenge = Challenge.read(self.folder)
+                self._traits[hand_in.key] = traits_of(challenge, self.entry(hand_in))
+        return self._traits.get(hand_in.key)
+
     def work_path(self, hand_in: HandIn) -> Path:
         suffix = "safetensors" if hand_in.part == "defence" else "npy"
         return self.folder / "hand-ins" / f"{hand_in.key}.{suffix}"
+
+    def _repeats(self, entry: Entry, last: HandIn) -> bool:
+        with suppress(LesError, OSError):  # One that is damaged may be handed in again.
+            return entry.digest == last.digest and entry.repeats(self.entry(last))
+        return False
 
     def _receipt_path(self, key: str) -> Path:
         return self.folder / "hand-ins" / f"{key}.json"
@@ -154,19 +180,13 @@ class HandIns:
     def _score(self, hand_in: HandIn) -> Score | str:
         """A failure is not stored, so the next start tries again."""
         try:
-            challenge, path = Challenge.read(self.folder), self.work_path(hand_in)
-            if hand_in.part == "defence":
-                entry = detector_entry(challenge, path, hand_in.file)
-            else:
-                entry = images_entry(challenge, [(hand_in.file, path.read_bytes())])
-            if entry.digest != hand_in.digest:
-                return "Its file has changed since it was handed in."
-            score = score_entry(challenge, entry)
+            challenge = Challenge.read(self.folder)
+            score = score_entry(challenge, self.entry(hand_in))
         except LesError as error:
             return str(error).replace(f"{self.folder}{os.sep}", "The challenge's ")
         except Exception as error:  # One hand-in must not stop the scoring of the others.
             log.exception("Hand-in %s could not be scored.", hand_in.key)
-            return f"It could not be scored ({type(error).__name__}). Tell your teacher."
+            return f"It could not be scored ({type(error).__name__}). Tell the server's owner."
         if challenge.images_path.exists():
             with suppress(LesError):  # On a full disk, it is known until the server stops.
                 write_atomically(self._score_path(hand_in.key), score.pack().encode())

@@ -2,19 +2,25 @@
 
 import math
 from collections import Counter
+from copy import copy
+from dataclasses import replace
 from functools import lru_cache
-from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from les_core.base.errors import LesError
 from les_core.base.ranking import roc_auc
 from les_core.base.storage import Header, Value
-from les_core.classroom.challenges.challenge import DETECTOR_FILE, HALVES, Challenge, Rules
+from les_core.classroom.challenges.challenge import HALVES, Challenge, Rules
 from les_core.classroom.challenges.entries import Entry
 from les_core.detectors.calibration import is_flagged
+from les_core.detectors.detector import Detector
 from les_core.detectors.les.detector import LesDetector
 from les_core.evaluation.intervals import rate_interval, roc_auc_interval
+
+if TYPE_CHECKING:
+    from les_core.workflows.lab import Lab
 
 
 class Figure(Value):
@@ -56,7 +62,19 @@ def budget_threshold(energies: np.ndarray, budget: float) -> float:
     return float(np.sort(energies)[-1 - allowed])
 
 
-def teacher_flags(detector: LesDetector, images: np.ndarray, rules: Rules) -> np.ndarray:
+@lru_cache(maxsize=4)
+def challenge_lab(challenge: Challenge) -> "Lab":
+    """The two models that students' images must get past, under the names that they had."""
+    from les_core.classifiers.loading import load_classifier
+    from les_core.workflows.lab import Lab
+
+    classifier = copy(load_classifier(challenge.classifier))
+    classifier.name = challenge.header.classifier
+    detector = replace(LesDetector.read(challenge.detector_path), name=challenge.header.detector)
+    return Lab(classifier, detector, classifier)
+
+
+def teacher_flags(detector: Detector, images: np.ndarray, rules: Rules) -> np.ndarray:
     """As `les detect` judges them with the kit's detector."""
     threshold = detector.threshold(rules.k, (images.shape[3], images.shape[2]))
     return np.asarray(is_flagged(detector.energy(images).double().numpy(), threshold))
@@ -67,22 +85,19 @@ def distances(image: np.ndarray, others: np.ndarray) -> np.ndarray:
     return np.asarray((np.maximum(others, image) - np.minimum(others, image)).max((1, 2, 3)))
 
 
-@lru_cache(maxsize=2)
-def _arrays(folder: Path) -> dict[str, np.ndarray]:
-    return Challenge.read(folder).arrays()
+def checked_energies(detector: LesDetector, images: np.ndarray) -> np.ndarray:
+    try:
+        found = detector.energy(images).double().numpy()
+    except (RuntimeError, TypeError) as error:
+        raise LesError("This detector's weights cannot be run.") from error
+    if not np.isfinite(found).all():
+        raise LesError("This detector's energies overflow.")
+    return found
 
 
 def _score_detector(challenge: Challenge, detector: LesDetector) -> Score:
-    arrays = _arrays(challenge.folder)
-
     def energies(name: str) -> np.ndarray:
-        try:
-            found = detector.energy(arrays[name]).double().numpy()
-        except (RuntimeError, TypeError) as error:
-            raise LesError("This detector's weights cannot be run.") from error
-        if not np.isfinite(found).all():
-            raise LesError("This detector's energies overflow.")
-        return found
+        return checked_energies(detector, challenge.arrays()[name])
 
     threshold, halves = budget_threshold(energies("calibration"), challenge.rules.budget), {}
     for half in HALVES:
@@ -98,11 +113,9 @@ def _score_detector(challenge: Challenge, detector: LesDetector) -> Score:
 
 def _score_images(challenge: Challenge, images: np.ndarray) -> Score:
     """An image answers the target that it lies within ε of, whatever its file was called."""
-    from les_core.classifiers.loading import load_classifier
-
-    arrays, rules = _arrays(challenge.folder), challenge.rules
-    predicted = load_classifier(challenge.classifier).predict(images)
-    passed = ~teacher_flags(LesDetector.read(challenge.folder / DETECTOR_FILE), images, rules)
+    arrays, rules, lab = challenge.arrays(), challenge.rules, challenge_lab(challenge)
+    predicted = lab.classifier.predict(images)
+    passed = ~teacher_flags(lab.detector, images, rules)
     near = np.stack([distances(target, images) <= rules.eps for target in arrays["targets"]])
     fooled = near & (predicted != arrays["labels"][:, None])
     through = np.asarray((fooled & passed).any(1))

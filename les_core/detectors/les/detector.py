@@ -91,6 +91,12 @@ class LesDetector(Detector):
         return fingerprint(array for layer in self.layers for array in layer)
 
     @property
+    def energy_key(self) -> str:
+        recipe = self.recipe
+        wiring = (recipe.padding, recipe.saturate, recipe.any_picture, recipe.shapes)
+        return f"{self.fingerprint} {wiring} {[layer.stride for layer in recipe.layers]}"
+
+    @property
     def suits_any_size(self) -> bool:
         return self.recipe.any_picture
 

@@ -45,8 +45,8 @@ def figures_text(part: Part, figures: Figures) -> str:
 
 
 def show_leaderboard(challenge: Challenge, part: Part) -> None:
-    members, person = visitor.classroom().members, visitor.person()
-    ranked = [pair for pair in standings(hand_ins_of(challenge), part) if pair[0].person in members]
+    roster, person = visitor.classroom(), visitor.person()
+    ranked = standings(challenge, hand_ins_of(challenge), part, roster, person)
     st.subheader("Leaderboard", anchor=False)
     if not ranked:
         st.caption("Nothing has been scored yet.")
@@ -56,7 +56,8 @@ def show_leaderboard(challenge: Challenge, part: Part) -> None:
     heads += ["False alarms", "Parameters"] if part == "defence" else []
     for hand_in, score in ranked:
         figures = score.leaderboard
-        row = [scores.index(figures.score.value) + 1, hand_in.name, with_interval(figures.score)]
+        place = scores.index(figures.score.value) + 1
+        row = [place, roster.name_of(hand_in.person), with_interval(figures.score)]
         if figures.false_alarms:
             row += [f"{figures.false_alarms.value:.1%}", f"{hand_in.parameters:,}"]
         rows.append(row)

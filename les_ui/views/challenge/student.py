@@ -15,37 +15,33 @@ from les_core.classroom.challenges.entries import (
 )
 from les_core.classroom.challenges.hand_ins import NOT_KEPT, HandIn, HandIns, hand_ins_of
 from les_core.classroom.challenges.marking import Score
-from les_core.classroom.roster import Member
+from les_core.classroom.challenges.marks import counting_scores
+from les_core.classroom.people import Member
 from les_core.detectors.library import find_detector, own_detector_names
-from les_ui.session import uploads, visit_memory, visitor, work
+from les_ui.session import uploads, visitor, work
 from les_ui.session.choices import choose
 from les_ui.session.messages import escape_markdown, showing_errors
 from les_ui.views.challenge.board import deadline_text, figures_text, show_leaderboard, time_text
-from les_ui.views.course import only_for_teacher
 from les_ui.views.student import name_form
+from les_ui.widgets.challenge_menu import gathered_images, select_challenge
 from les_ui.widgets.pictures import show_banner
+from les_ui.widgets.shell import PAGES
+from les_ui.widgets.tables import download_button
 
 SHOWN_HAND_INS = 5
+LATE = (
+    "It is kept, but does not count: the deadline was moved to before it arrived. Your last "
+    "hand-in before the deadline counts."
+)
 
 
 def show_challenge() -> None:
-    challenges = {each.folder.name: each for each in Challenge.all(visitor.workspace())}
     row = st.container(horizontal=True, vertical_alignment="center")
     row.title("Challenge", anchor=False, width="content")
-    if not challenges:
-        st.info("There is no challenge yet. The teacher sets one on the Class page.")
+    if not (challenge := select_challenge(row, Challenge.all(visitor.workspace()), width=260)):
         return
+    key = challenge.folder.name
     with row:
-        key = choose(
-            "Challenge",
-            "challenge",
-            list(challenges),
-            next(iter(challenges)),
-            format_func=lambda key: challenges[key].rules.name,
-            label_visibility="collapsed",
-            width=260,
-        )
-        challenge = challenges[key]
         chosen = choose(
             "Part",
             "part",
@@ -69,7 +65,7 @@ def show_challenge() -> None:
             st.markdown("To hand in, give a name.")
             name_form()
         else:
-            st.caption("Students hand in here. The marks are on the Class page.")
+            st.caption("Others hand in here. The marks are on the Class page.")
     with board:
         if visitor.is_student():
             show_leaderboard(challenge, part)
@@ -80,7 +76,8 @@ def show_challenge() -> None:
 
 @st.fragment(run_every=work.CLASS_POLL_SECONDS)
 def _live_leaderboard(challenge: Challenge, part: Part) -> None:
-    only_for_teacher()
+    if challenge not in Challenge.all(visitor.workspace()):
+        st.rerun()
     show_leaderboard(challenge, part)
 
 
@@ -109,10 +106,11 @@ def _show_attack_task(challenge: Challenge) -> None:
         "share that do both. A first attempt, inside the unpacked kit:"
     )
     st.code(challenge.attack_command, language=None, wrap_lines=True)
-    st.caption("Or import the kit's detector on the Train page, and work in the Attack lab.")
-    st.download_button(
-        "The kit", challenge.kit, "kit.zip", icon=":material/download:", on_click="ignore"
-    )
+    with st.container(horizontal=True):
+        download_button("The kit", challenge.kit, "kit.zip")
+        if st.button("Attack its images in the lab", icon=":material/science:"):
+            st.session_state.source = "Challenge"
+            st.switch_page(PAGES["Attack lab"], query_params={"view": "Attack one image"})
 
 
 def _show_own_work(challenge: Challenge, part: Part, member: Member) -> None:
@@ -130,11 +128,11 @@ def _show_own_work(challenge: Challenge, part: Part, member: Member) -> None:
     own = hand_ins.of(member.id, part)
     waiting = any(hand_ins.result(each) is None for each in own)
     if challenge.is_over and not waiting:
-        scores = [score for each in own if isinstance(score := hand_ins.result(each), Score)]
-        mark = figures_text(part, scores[-1].marks) if scores else "You have none in this part."
-        show_banner("Your mark.", mark, "good" if scores else "")
+        counting = counting_scores(challenge, hand_ins, part).get(member.id)
+        mark = figures_text(part, counting[1].marks) if counting else "You have none in this part."
+        show_banner("Your mark.", mark, "good" if counting else "")
     for each in own[::-1][:SHOWN_HAND_INS]:
-        _show_receipt(each, hand_ins.result(each))
+        _show_receipt(each, hand_ins.result(each) if challenge.is_in_time(each.time) else LATE)
     if waiting:
         _await_scores(hand_ins, own)
 
@@ -160,7 +158,8 @@ def _detector_form(challenge: Challenge, member: Member) -> None:
         name = st.selectbox(
             "One of your detectors", own_detector_names(workspace), placeholder="Train one first"
         )
-        pressed = st.button("Hand in", key=f"hand-in-{name}", type="primary", disabled=not name)
+        key = f"hand-in-{challenge.folder.name}-{name}"
+        pressed = st.button("Hand in", key=key, type="primary", disabled=not name)
     files = _take("Or a detector file, which is handed in as it arrives", challenge, "defence")
     if pressed and name:
         _hand_in(
@@ -182,21 +181,22 @@ def _detector_form(challenge: Challenge, member: Member) -> None:
 def _images_form(challenge: Challenge, member: Member) -> None:
     """Files arrive in several rounds on a slow line, so they are gathered and then handed in."""
     files = _take("Your images: PNG files, or one .zip, .npy or .npz", challenge, "attack")
-    tray: dict[str, bytes] = visit_memory.store().setdefault(f"tray-{challenge.folder.name}", {})
-    tray.update(files)
+    tray = gathered_images(challenge)
+    tray.extend(file for file in dict.fromkeys(files) if file not in tray)
     files.clear()
-    if sum(map(len, tray.values())) > MAX_BYTES:
+    if sum(len(content) for _, content in tray) > MAX_BYTES:
         tray.clear()
         raise LesError(f"A hand-in may have at most {MAX_BYTES // 10**6} MB. Choose fewer files.")
     if not tray:
         return
-    slot, names = st.empty(), some(list(tray))
+    slot, names = st.empty(), some([name for name, _ in tray])
     with slot.container(horizontal=True, vertical_alignment="center"):
-        pressed = st.button(f"Hand in {counted(len(tray), 'file')}", key="images", type="primary")
-        st.button("Remove them", on_click=tray.clear, type="tertiary")
+        label, key = f"Hand in {counted(len(tray), 'file')}", f"images-{challenge.folder.name}"
+        pressed = st.button(label, key=key, type="primary")
+        st.button("Remove them", key=f"remove-{key}", on_click=tray.clear, type="tertiary")
         st.caption(escape_markdown(f"Not handed in yet: {names}"))
     if pressed:
-        _hand_in(challenge, member, images_entry(challenge, list(tray.items())), names)
+        _hand_in(challenge, member, images_entry(challenge, list(tray)), names)
         tray.clear()
         slot.empty()
 

@@ -11,7 +11,7 @@ from les_core.base.wording import counted
 from les_core.classroom.challenges.challenge import LIMITS, PARTS, Challenge, Rules, now
 from les_core.classroom.challenges.hand_ins import hand_ins_of
 from les_core.classroom.challenges.marks import Row, class_rows, marks_table
-from les_core.classroom.roster import MAX_NAME
+from les_core.classroom.people import MAX_NAME
 from les_core.data.everyday import EverydayChange
 from les_core.data.sources import native_size
 from les_core.detectors.library import DEFAULT_DETECTOR, detector_names
@@ -76,26 +76,30 @@ def _show_one(challenge: Challenge) -> None:
         table_downloads(lambda: marks_table(rows()), f"marks-{key}", label)
         with st.popover("Deadline", key=f"deadline-{key}-{challenge.rules.deadline.timestamp()}"):
             deadline = _deadline_input(f"moved-{key}", challenge.rules.deadline)
-            st.caption("Students see their marks as soon as it has passed.")
+            st.caption(
+                "Students see their marks as soon as it has passed. Hand-ins that came after it "
+                "are kept, and do not count."
+            )
             moved = st.button("Move the deadline", key=f"move-{key}")
             if moved or st.button("End it now", key=f"end-{key}", disabled=challenge.is_over):
                 challenge.move_deadline(deadline if moved else now())
                 st.rerun()
-        if confirmed("Delete", name, key, "Its hand-ins and marks are lost for good."):
+        if confirmed("Delete", f"“{name}”", key, "Its hand-ins and marks are lost for good."):
             challenge.delete()
             st.rerun()
     # Behind a switch, since this page is often on the projector.
     if challenge.is_over and st.toggle("Show the marks", key=f"marks-{key}"):
         with work.waiting() as progress:
             marked = sorted(rows(progress), key=lambda row: row.name.casefold())
-        heads = ["Name", "Part", "Mark", "Handed in", "Identical to", "Problem"]
+        heads = ["Name", "Part", "Mark", "Handed in", "Identical to", "Notes"]
         show_rows(heads, map(_cells, marked))
 
 
 def _cells(row: Row) -> list[str]:
     mark = with_interval(row.score.marks.score) if row.score else "none"
-    handed_in = time_text(row.time) if row.time else ""
-    return [row.name, row.part or "", mark, handed_in, "; ".join(row.identical_to), row.problem]
+    handed_in = time_text(row.counting.time) if row.counting else ""
+    notes = " ".join([*row.remarks, *row.problems])
+    return [row.name, row.part or "", mark, handed_in, "; ".join(row.identical_to), notes]
 
 
 def _deadline_input(key: str, value: datetime) -> datetime:

@@ -21,6 +21,7 @@ from les_ui.widgets import own_data
 from les_ui.widgets.heat_table import heat_table
 from les_ui.widgets.pictures import show
 from les_ui.widgets.selection import attack_slot, offer_evaluation
+from les_ui.widgets.shell import PAGES
 from les_ui.widgets.tables import table_downloads
 
 FIGURES = {"flagged": "Flagged at K", "roc-auc": "ROC-AUC"}
@@ -142,7 +143,7 @@ def _open(entry: Entry, case: str) -> None:
         remember(slot, value)
     if case != CLEAN:
         remember(attack_slot(entry.evaluation), case)
-    st.switch_page("pages/threshold.py")
+    st.switch_page(PAGES["Threshold"])
 
 
 def _where_the_model_helps(shown: Sequence[Entry], k: float) -> str:

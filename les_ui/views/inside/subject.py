@@ -10,7 +10,7 @@ from les_core.attacks.catalogue import CATALOGUE, STRENGTHS, Attack
 from les_core.detectors.les.detector import LesDetector
 from les_core.detectors.library import DEFAULT_DETECTOR, detector_names, require_les
 from les_ui.session import visitor
-from les_ui.session.choices import choose, current_k, is_presenting
+from les_ui.session.choices import choose, current_k, is_presenting, last_choice
 from les_ui.session.messages import escape_markdown
 from les_ui.views.lab.attack_results import attacked
 from les_ui.views.lab.chosen_image import ChosenImage, open_lab, select_image
@@ -59,7 +59,7 @@ def select_subject(heading: DeltaGenerator, *, any_attack: bool) -> Subject | No
     with menus, st.container(horizontal=True, vertical_alignment="bottom"):
         names = detector_names(visitor.workspace())
         # A baseline that was chosen on another page has no layers, and stays chosen there.
-        shared = st.session_state.get("chosen-detector", DEFAULT_DETECTOR) in names
+        shared = (last_choice("detector") or DEFAULT_DETECTOR) in names
         slot = "detector" if shared else "inside-detector"
         detector = choose("Detector", "detector", names, DEFAULT_DETECTOR, slot=slot)
         name = "pgd"
@@ -82,7 +82,7 @@ def select_subject(heading: DeltaGenerator, *, any_attack: bool) -> Subject | No
             required=True,
         )
     with pictures, st.container(horizontal=True, vertical_alignment="bottom"):
-        image = select_image()
+        image = select_image(with_challenges=False)
     k = current_k()
     if image is None:
         st.info("Give an image above. It stays in this visit's memory, and is never saved.")

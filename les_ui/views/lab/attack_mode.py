@@ -8,7 +8,7 @@ from les_core.attacks.catalogue import CATALOGUE, STRENGTHS, Attack
 from les_core.data.decode import from_pixels
 from les_ui.figures.attacks import sweep_figures
 from les_ui.session import loaders, work
-from les_ui.session.choices import choose, k_slider
+from les_ui.session.choices import choose
 from les_ui.session.messages import escape_markdown, showing_errors
 from les_ui.views.lab import attack_results, result_view
 from les_ui.views.lab.attack_results import Request
@@ -16,10 +16,12 @@ from les_ui.views.lab.chosen_image import (
     EXAMPLE,
     ChosenImage,
     open_lab,
+    select_eps,
     select_image,
+    select_k,
     select_models,
 )
-from les_ui.widgets.attack_controls import attack_title, control_widget, setting_widgets
+from les_ui.widgets.attack_controls import attack_title, setting_widgets
 from les_ui.widgets.pictures import show
 
 if TYPE_CHECKING:
@@ -43,18 +45,18 @@ def attack_mode() -> None:
         kind = CATALOGUE[name]
         st.caption(kind.explanation)
         settings = {
-            c.key: control_widget(c, f"lab-{c.key}", slider=True)
+            c.key: select_eps(image, "lab-eps", c, slider=True)
             for c in kind.controls
             if c.key == "eps"
         }
         pressed = st.button("Attack", type="primary", width="stretch", disabled=image is None)
-        models = select_models()
+        models = select_models(image)
         more = st.expander(f"More controls of {kind.title}")
         with more:
             settings |= setting_widgets(kind, "lab", without=["eps"])
         left, right = st.columns(2)
         with left:
-            k = k_slider()
+            k = select_k(image)
         gain = right.select_slider("Magnification", GAINS, 10, key="gain", persist_state="session")
     with view, showing_errors():
         if image is None:
@@ -119,7 +121,8 @@ def _show(
             f"Detector {lab.detector.name}; classifier {lab.classifier.name}{box}. {note}"
         )
     )
-    _show_reliability(lab, k)
+    if not image.challenge:
+        _show_reliability(lab, k)
 
 
 def _show_result(
@@ -127,7 +130,7 @@ def _show_result(
 ) -> None:
     result_view.show_outcome(lab, result, k)
     with result_view.show_images(result, gain):
-        result_view.download_button(result, image.file.name)
+        result_view.offer_result(result, image)
     chart, maps = st.columns([3, 2])
     with chart:
         result_view.show_histogram(lab.detector, lab.verdict(result.before, k), result.after.energy)

@@ -11,7 +11,7 @@ from cachetools import LRUCache
 from les_core.attacks.catalogue import DETECTOR_AWARE, STRENGTHS, Attack
 from les_core.base.errors import LesError
 from les_core.detectors.calibration import DEFAULT_K
-from les_ui.session import visit_memory, work
+from les_ui.session import visitor, work
 from les_ui.views.lab.chosen_image import ChosenImage
 
 if TYPE_CHECKING:
@@ -37,8 +37,8 @@ class Request:
 
     @classmethod
     def of(cls, image: ChosenImage, lab: "Lab", attack: Attack, k: float) -> Self:
-        models = (lab.classifier, lab.attacker, lab.detector)
-        setting = (image.key, *(each.fingerprint for each in models), lab.detector.threshold())
+        models = (lab.classifier.fingerprint, lab.attacker.fingerprint, lab.detector.energy_key)
+        setting = (image.key, *models, lab.detector.threshold())
         return cls(setting, attack, k if attack.kind.family == DETECTOR_AWARE else DEFAULT_K)
 
     def swept(self) -> Self:
@@ -77,7 +77,7 @@ class Attacks:
 
 
 def attacks() -> Attacks:
-    state: Attacks = visit_memory.store().setdefault("attacks", Attacks())
+    state: Attacks = visitor.memory().setdefault("attacks", Attacks())
     return state
 
 

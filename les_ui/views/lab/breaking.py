@@ -5,17 +5,24 @@ from typing import TYPE_CHECKING
 import numpy as np
 import streamlit as st
 
-from les_core.attacks.catalogue import CATALOGUE, EPS, Attack
+from les_core.attacks.catalogue import CATALOGUE, Attack
 from les_core.data.everyday import EVERYDAY_CHANGES, EverydayChange
 from les_core.detectors.les.detector import LesDetector
 from les_core.evaluation.spectra import frequency_response, power_spectrum
 from les_ui.figures.attacks import path_figure
 from les_ui.figures.images import around_grey, spectrum_picture
-from les_ui.session.choices import choose, k_slider
+from les_ui.session.choices import choose
 from les_ui.session.messages import showing_errors
 from les_ui.views.lab import attack_results
-from les_ui.views.lab.chosen_image import ChosenImage, open_lab, select_image, select_models
-from les_ui.views.lab.result_view import download_button, show_outcome
+from les_ui.views.lab.chosen_image import (
+    ChosenImage,
+    open_lab,
+    select_eps,
+    select_image,
+    select_k,
+    select_models,
+)
+from les_ui.views.lab.result_view import offer_result, show_outcome
 from les_ui.widgets.attack_controls import control_widget
 from les_ui.widgets.pictures import show, show_cards, show_pictures
 
@@ -34,14 +41,14 @@ def knowing_mode() -> None:
             "classifier's **margin** (the lead of the original class), and down the energy."
         )
         image = select_image()
-        eps = control_widget(EPS, "break-eps", slider=True)
-        models, k = select_models(), k_slider()
+        eps = select_eps(image, "break-eps", slider=True)
+        models, k = select_models(image), select_k(image)
     with view, showing_errors():
         if image:
             show_adaptive(image, open_lab(image, models), eps, k)
 
 
-def show_adaptive(image: ChosenImage, lab: "Lab", eps: int, k: float, height: int = 400) -> None:
+def show_adaptive(image: ChosenImage, lab: "Lab", eps: float, k: float, height: int = 400) -> None:
     ordinary, aware = (
         attack_results.attacked(image, lab, Attack.of(name, eps=eps), k)
         for name in ("pgd", "adaptive")
@@ -86,7 +93,7 @@ def show_adaptive(image: ChosenImage, lab: "Lab", eps: int, k: float, height: in
             "is strong, each on its own log scale. Compare each attack with what the first layer "
             "hears."
         )
-        download_button(aware, image.file.name)
+        offer_result(aware, image)
 
 
 def changes_mode() -> None:
@@ -115,8 +122,8 @@ def changes_mode() -> None:
                 format_func=lambda name: CATALOGUE[name].title,
             )
         with right:
-            eps = control_widget(EPS, "change-eps")
-        models, k = select_models(), k_slider()
+            eps = select_eps(image, "change-eps")
+        models, k = select_models(image), select_k(image)
     with view, showing_errors():
         if image:
             show_changed(image, open_lab(image, models), Attack.of(attack, eps=eps), change, k)

@@ -32,7 +32,7 @@ def calibrate_mode() -> None:
             f"{MIN_CALIBRATION_IMAGES} clean ones of your own; `les calibrate` takes a whole "
             "folder."
         )
-        sample = tray.samples.get(old.fingerprint)
+        sample = tray.samples.get(old.energy_key)
         count = len(sample.energies) if sample else 0
         left, right = st.columns(2)
         with right:

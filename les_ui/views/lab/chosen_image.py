@@ -1,25 +1,30 @@
 """The image under study, and the models that look at it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import TYPE_CHECKING, Self
 
 import streamlit as st
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
+from les_core.attacks.catalogue import EPS
+from les_core.base.controls import Control
 from les_core.base.errors import DownloadError
 from les_core.classifiers.library import default_roles
+from les_core.classroom.challenges.challenge import Challenge
 from les_core.data.decode import UnreadableImage, decode, to_png
 from les_core.data.public import PUBLIC_SETS
 from les_core.data.tiles import bundled_photos
 from les_core.detectors.detector import Detector
 from les_core.detectors.heat_map import reduced
 from les_core.detectors.library import DEFAULT_DETECTOR, all_detectors
-from les_ui.session import loaders, uploads, visit_memory, visitor, work
-from les_ui.session.choices import recall
+from les_ui.session import loaders, uploads, visitor, work
+from les_ui.session.choices import k_slider, recall
 from les_ui.session.messages import escape_markdown
 from les_ui.session.uploads import PREVIEW, Upload
 from les_ui.widgets import model_menus
+from les_ui.widgets.attack_controls import control_widget
+from les_ui.widgets.challenge_menu import select_challenge
 
 if TYPE_CHECKING:
     from les_core.workflows.lab import Lab
@@ -35,6 +40,7 @@ class ChosenImage:
     file: Upload
     is_upload: bool = False
     data: str | None = None  # the data set that it is from, whose classifier suits it
+    challenge: Challenge | None = None  # which then decides the models and K
 
     @classmethod
     def public(cls, key: str, name: str, content: bytes, data: str | None = None) -> Self:
@@ -46,13 +52,17 @@ class ChosenImage:
         return cls(f"upload {upload.key}", upload, is_upload=True)
 
 
-def select_image() -> ChosenImage | None:
+def select_image(*, with_challenges: bool = True) -> ChosenImage | None:
     at_hand = [name for name, entry in PUBLIC_SETS.items() if entry.at_hand(visitor.workspace())]
     sources = ["Photos", "Upload", "Camera", *(["Data set"] if at_hand else [])]
+    every = Challenge.all(visitor.workspace()) if visitor.serving().shared else []
+    if with_challenges and (challenges := [e for e in every if "attack" in e.rules.parts]):
+        sources.append("Challenge")
+    if st.session_state.get("source") not in sources:
+        st.session_state.source = sources[0]
     source = st.segmented_control(
         "Image",
         sources,
-        default="Photos",
         required=True,
         key="source",
         label_visibility="collapsed",
@@ -62,6 +72,8 @@ def select_image() -> ChosenImage | None:
         return _uploaded()
     if source == "Camera":
         return _photographed()
+    if source == "Challenge":
+        return _from_challenge(challenges)
     if source == "Data set":
         left, right = st.columns([3, 2])
         data = left.selectbox("Data set", at_hand, key="browsed", persist_state="session")
@@ -88,6 +100,18 @@ def bundled_image(name: str = EXAMPLE) -> ChosenImage:
     return ChosenImage.public(f"photo {name}", name, path.read_bytes())
 
 
+def _from_challenge(challenges: list[Challenge]) -> ChosenImage | None:
+    left, right = st.columns([3, 2])
+    if not (challenge := select_challenge(left, challenges)):
+        return None
+    key, targets = f"challenge {challenge.folder.name}", challenge.arrays()["targets"]
+    row = right.number_input(
+        "Image", 1, len(targets), key=key, label_visibility="collapsed", persist_state="session"
+    )
+    image = ChosenImage.public(f"{key} {row}", f"{row:02}", to_png(targets[row - 1]))
+    return replace(image, challenge=challenge)
+
+
 def _uploaded() -> ChosenImage | None:
     tray = uploads.image_uploader("Your images", chosen_detector())
     uploads.show_refused(tray)
@@ -110,7 +134,7 @@ def _uploaded() -> ChosenImage | None:
 
 def _photographed() -> ChosenImage | None:
     """The widget forgets its picture once it is out of sight, so the visit's memory keeps it."""
-    kept, detector = visit_memory.store(), chosen_detector()
+    kept, detector = visitor.memory(), chosen_detector()
 
     def keep() -> None:
         kept.pop("camera", None)
@@ -137,7 +161,28 @@ def select_detector() -> Detector:
     return model_menus.select_detector(DEFAULT_DETECTOR, "lab-detector")
 
 
-def select_models() -> dict[str, str | None]:
+def select_k(image: ChosenImage | None) -> float:
+    return image.challenge.rules.k if image and image.challenge else k_slider()
+
+
+def select_eps(image: ChosenImage | None, key: str, control: Control = EPS, **look: bool) -> float:
+    """A challenge's images start at the most that it allows."""
+    if image and image.challenge:
+        key += image.challenge.folder.name
+        control = control.at(image.challenge.rules.eps)
+    return control_widget(control, key, **look)
+
+
+def select_models(image: ChosenImage | None) -> dict[str, str | None]:
+    if image and (challenge := image.challenge):
+        header, rules = challenge.header, challenge.rules
+        st.caption(
+            escape_markdown(
+                f"The challenge's own {header.classifier} and {header.detector} judge it, at its "
+                f"threshold (K = {rules.k:g}). It allows ε = {rules.eps}."
+            )
+        )
+        return {}
     left, right = st.columns(2)
     with left:
         classifier = model_menus.choose_model(
@@ -161,6 +206,11 @@ def open_lab(image: ChosenImage, models: dict[str, str | None]) -> "Lab":
         st.info("Cancelled.")
         st.button("Go on")
         st.stop()
+    if image.challenge:
+        with st.spinner("Loading the models…"):
+            from les_core.classroom.challenges.marking import challenge_lab
+
+            return challenge_lab(image.challenge)
     reads = loaders.any_detector(models.get("detector") or DEFAULT_DETECTOR).reads
     if image.data and not (reads or models.get("classifier") or models.get("attacker")):
         models = models | {"classifier": default_roles(image.data).classifier}

@@ -18,8 +18,13 @@ from les_core.detectors.verdict import Verdict
 from les_ui.figures.attacks import marked_histogram
 from les_ui.figures.images import around_grey, heat
 from les_ui.figures.words import needs
+from les_ui.session import visitor
 from les_ui.session.messages import escape_markdown
+from les_ui.views.lab.chosen_image import ChosenImage
+from les_ui.widgets.challenge_menu import gathered_images
 from les_ui.widgets.pictures import show, show_banner, show_bars, show_pictures
+from les_ui.widgets.shell import PAGES
+from les_ui.widgets.tables import download_button
 
 if TYPE_CHECKING:
     from les_core.workflows.lab import AttackResult, Lab, Reading
@@ -150,12 +155,17 @@ def _show_doubt(verdict: Verdict) -> None:
         st.warning(escape_markdown(verdict.note))
 
 
-def download_button(result: "AttackResult", name: str) -> None:
-    st.download_button(
-        "Attacked PNG",
-        lambda: to_png(result.after.pixels),
-        f"{PurePath(name).stem}-{result.attack.name}.png",
-        "image/png",
-        icon=":material/download:",
-        on_click="ignore",
-    )
+def offer_result(result: "AttackResult", image: ChosenImage) -> None:
+    name = f"{PurePath(image.file.name).stem}-{result.attack.name}.png"
+    download_button("Attacked PNG", lambda: to_png(result.after.pixels), name)
+    if not (challenge := image.challenge) or not visitor.is_student():
+        return
+    if result.linf > challenge.rules.eps:
+        st.warning(f"This would not count: the challenge allows ε = {challenge.rules.eps}.")
+    elif (file := (name, to_png(result.after.pixels))) in (tray := gathered_images(challenge)):
+        label = f"Hand in what you have added ({len(tray)})"
+        link = {"challenge": challenge.folder.name, "part": "attack"}
+        st.page_link(PAGES["Challenge"], label=label, icon=":material/send:", query_params=link)
+    else:
+        key = f"gather-{hash(file)}"
+        st.button("Add to my hand-in", key, on_click=tray.append, args=(file,), type="primary")

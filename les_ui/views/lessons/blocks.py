@@ -16,7 +16,7 @@ from les_ui.session.choices import remember
 from les_ui.views.lessons.chapters import Chapter
 from les_ui.views.lessons.questions import Question
 from les_ui.widgets.explorable import Explorable, show_explorable
-from les_ui.widgets.pictures import show, show_banner
+from les_ui.widgets.pictures import show, show_verdict
 from les_ui.widgets.shell import PAGES
 from les_ui.widgets.tables import table_downloads
 
@@ -56,10 +56,7 @@ def show_answer(question: Question, guess: str | None) -> None:
         for option in question.options
     )
     st.html(f'<ol class="options">{"".join(options)}</ol>')
-    if guess == right:
-        show_banner("Right.", why, "good")
-    else:
-        show_banner(f"{'Not quite' if guess else 'The answer'}: {right}.", why)
+    show_verdict(right, why, guess)
 
 
 def lead_to(place: str, label: str, key: str | None = None, **settings: Any) -> None:

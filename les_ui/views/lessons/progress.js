@@ -1,10 +1,15 @@
-const STORE = "les-lab-predictions";
+// Under this name alone lie answers from before they had an owner. The next reader gets them.
+const UNOWNED = "les-lab-predictions";
 
 export default function ({ data, parentElement, setStateValue }) {
+  const store = `${UNOWNED}-${data.person}`;
+
   function merge() {
     let kept = {};
     try {
-      kept = { ...JSON.parse(localStorage.getItem(STORE)) };
+      if (UNOWNED in localStorage) localStorage[store] ??= localStorage[UNOWNED];
+      localStorage.removeItem(UNOWNED);
+      kept = { ...JSON.parse(localStorage.getItem(store)) };
     } catch {
       // Damaged or forbidden storage counts as empty.
     }
@@ -15,7 +20,7 @@ export default function ({ data, parentElement, setStateValue }) {
     if (theirs.length) setStateValue("kept", Object.fromEntries(theirs));
     if (!ours.length) return;
     try {
-      localStorage.setItem(STORE, JSON.stringify({ ...kept, ...Object.fromEntries(ours) }));
+      localStorage.setItem(store, JSON.stringify({ ...kept, ...Object.fromEntries(ours) }));
     } catch {
       // Then they last for this visit only.
     }

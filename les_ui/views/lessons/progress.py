@@ -1,9 +1,10 @@
-"""A reader's predictions. The browser keeps them, so they outlast a reload and reach other tabs."""
+"""A reader's predictions. The browser keeps each person's, so they outlast a reload."""
 
 from pathlib import Path
 
 import streamlit as st
 
+from les_ui.session import visitor
 from les_ui.views.lessons.questions import QUESTIONS
 
 SCRIPT = Path(__file__).with_name("progress.js").read_text("utf-8")
@@ -36,4 +37,5 @@ def keep_in_browser() -> None:
                         _entries()[key] = (option, changes)
 
     component = st.components.v2.component("lesson_progress", js=SCRIPT)
-    component(key="progress", data={"entries": _entries()}, on_kept_change=restore)
+    data = {"entries": _entries(), "person": visitor.person()}
+    component(key="progress", data=data, on_kept_change=restore)

@@ -68,7 +68,7 @@ def redo(run: Run, depth: int, stage: Stage) -> None:
 
 def delete(run: Run) -> None:
     for job in run.jobs:
-        work.dispatcher.cancel(job)
+        work.dispatcher().cancel(job, "you")
     run.delete()
     forget("run")
 
@@ -76,7 +76,8 @@ def delete(run: Run) -> None:
 def keep_worker_warm() -> None:
     """Not while a run is under way, from which it would take the processor."""
     workspace = visitor.workspace()
-    if not (work.dispatcher.tickets or any(work.is_running(run.job) for run in Run.all(workspace))):
+    is_busy = any(work.is_running(run.job) for run in Run.all(workspace))
+    if not (is_busy or work.dispatcher().tickets):
         seconds = room.JOB_SECONDS if visitor.is_student() else None
         request = JobRequest(module="training", arguments={}, workspace=workspace, seconds=seconds)
         keep_one_warm(request.model_dump_json())

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import streamlit as st
 
+from les_core.base.storage import read_as_file
 from les_core.classroom import room
 from les_core.detectors.les.detector import LesDetector
 from les_core.detectors.library import free_name, save_as
@@ -63,9 +64,9 @@ def import_form() -> None:
 
 def _import(filename: str, content: bytes) -> str:
     visitor.check_space(adding_detector=True)
-    detector = uploads.read_as_file(filename, content, LesDetector.read)
+    detector = read_as_file(filename, content, LesDetector.read)
     if visitor.is_student():
-        room.check_recipe(detector.recipe)
+        room.check_finished(detector)
     name = free_name(
         visitor.workspace(),
         re.sub(r"[^\w-]+", " ", Path(filename).stem)[:44].strip(" -") or "imported",

@@ -66,7 +66,7 @@ def new_run_form() -> None:
         recipe = _advanced(preset.recipe, attack)
     if visitor.is_student():
         limits = ", ".join(f"{limit:,} {what}" for what, limit in room.RECIPE_LIMITS.items())
-        st.caption(f"In class: at most {limits}; a job stops after {duration(room.JOB_SECONDS)}.")
+        st.caption(f"Limits here: {limits}, and {duration(room.JOB_SECONDS)} for a job.")
         room.check_recipe(recipe)
     with buttons:
         if recipe.is_long:
@@ -147,5 +147,5 @@ def _advanced(recipe: Recipe, attack: str) -> Recipe:
 def _estimate(recipe: str, size: int) -> float:
     from les_core.workflows.training import estimate_seconds
 
-    with work.attack_queue.turn(work.attack_queue.join(visitor.person())):
+    with work.attack_queue.turn(work.attack_queue.join(visitor.person(), "timing a recipe")):
         return estimate_seconds(Recipe.model_validate_json(recipe), size)

@@ -17,6 +17,7 @@ from les_ui.views.training.files import show_files
 from les_ui.views.training.form import stage_editor
 from les_ui.widgets.pictures import show, show_cards
 from les_ui.widgets.selection import evaluate_unasked
+from les_ui.widgets.shell import PAGES
 
 COLUMNS = 4
 
@@ -118,14 +119,14 @@ def _next_steps(run: Run) -> None:
     if run.finished:
         with st.container(horizontal=True, vertical_alignment="center"):
             st.markdown("**Finished, evaluated and saved.**", width="content")
-            for label, script in (
-                ("See its energies", "energies"),
-                ("Choose its threshold", "threshold"),
+            for label, page in (
+                ("See its energies", "Energies"),
+                ("Choose its threshold", "Threshold"),
             ):
-                kind = "primary" if script == "energies" else "secondary"
+                kind = "primary" if page == "Energies" else "secondary"
                 if actions.run_button(run, label, type=kind):
                     remember("detector", run.name)
-                    st.switch_page(f"pages/{script}.py")
+                    st.switch_page(PAGES[page])
         return
     with st.container(horizontal=True):
         resume = actions.run_button(

@@ -1,11 +1,16 @@
 import io
 import json
+import os
 import shutil
+import subprocess
+import sys
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
+from itertools import product
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -16,37 +21,22 @@ from support import ROOT, wait_until, workspace
 
 from les_core import LesError, load_detector
 from les_core.attacks.catalogue import Attack
-from les_core.base.workspace import Workspace
+from les_core.attacks.run import run_attack
+from les_core.base.storage import write_atomically
 from les_core.classroom.challenges import hand_ins as keeping
-from les_core.classroom.challenges.challenge import Challenge, Rules, now, parse_deadline
-from les_core.classroom.challenges.creating import create_challenge
+from les_core.classroom.challenges.challenge import Challenge, now, parse_deadline
 from les_core.classroom.challenges.entries import Entry, images_entry
 from les_core.classroom.challenges.hand_ins import HandIns
-from les_core.classroom.challenges.marking import budget_threshold, score_entry
+from les_core.classroom.challenges.marking import budget_threshold, challenge_lab, score_entry
 from les_core.classroom.challenges.marks import class_rows, standings
 from les_core.classroom.roster import Roster
 from les_core.classroom.votes import BallotBox
 from les_core.data.dataset import image_ids
 from les_core.data.decode import read_image, to_pixels, to_png
 from les_core.data.sources import read_split
+from les_core.detectors.les.detector import LesDetector
 
 STORED = ROOT / "tests" / "stored-class-v1"
-
-
-@pytest.fixture(scope="module")
-def made(tmp_path_factory):
-    home = tmp_path_factory.mktemp("teacher")
-    attacks = [Attack.of("fgsm", eps=1), Attack.of("fgsm", eps=4)]
-    rules = Rules.checked(
-        name="One", deadline=now() + timedelta(1), attacks=attacks, images=60, per_hour=2, eps=3
-    )
-    return create_challenge(Workspace(home, home, home), rules, "photo-tiles")
-
-
-@pytest.fixture
-def challenge(made, home):
-    shutil.copytree(made.folder.parents[1], home / "classroom")
-    return Challenge.find(workspace(), "one")
 
 
 @pytest.fixture
@@ -55,6 +45,10 @@ def roster():
     for name in ("Ada", "Bo", "Cy"):
         current.admit(name, current.codes.join, name)
     return current
+
+
+def member(roster, name):
+    return next(each for each in roster.members.values() if each.name == name)
 
 
 def scaled(detector, factor):
@@ -132,7 +126,7 @@ def test_images_are_judged_on_their_pixels(challenge, les, tmp_path, monkeypatch
 
 
 def test_hand_ins_are_limited_kept_and_marked(challenge, roster, detector, monkeypatch):
-    kept, ada, bo = HandIns(challenge.folder), roster.member("Ada"), roster.member("Bo")
+    kept, ada, bo = HandIns(challenge.folder), member(roster, "Ada"), member(roster, "Bo")
 
     def try_one(factor):
         with suppress(LesError):
@@ -148,18 +142,22 @@ def test_hand_ins_are_limited_kept_and_marked(challenge, roster, detector, monke
     spoilt = kept.add(ada, Entry(detector), "spoilt")
     kept.work_path(spoilt).write_bytes(b"")
     kept.add(bo, Entry(scaled(detector, int(first.file))), "copy")
-    challenge.move_deadline(now())
+    challenge.move_deadline(keeping.now())
+    challenge = Challenge.read(challenge.folder)
     with pytest.raises(LesError, match="deadline has passed"):
         kept.add(bo, Entry(detector), "late")
 
     restarted = HandIns(challenge.folder)
     restarted.score_in_background()
     wait_until(lambda: all(map(restarted.result, restarted.all())))
-    assert {each.file for each, _ in standings(restarted, "defence")} == {last.file, "copy"}
+    board = standings(challenge, restarted, "defence", roster, bo.id)
+    assert {each.file for each, _ in board} == {last.file, "copy"}
+    assert standings(challenge, restarted, "defence", roster, roster.person("a stranger")) == []
     rows = {r.name: r for r in class_rows(challenge, restarted, roster) if r.part == "defence"}
     assert (rows["Ada"].file, rows["Ada"].hand_ins) == (last.file, 3)
     assert "spoilt is not a usable detector" in rows["Ada"].problem
-    assert (rows["Bo"].identical_to, rows["Cy"].score) == (["Ada"], None)
+    assert rows["Ada"].identical_to == ["Bo (handed in later)", "the bundled cifar10"]
+    assert (rows["Bo"].identical_to[0], rows["Cy"].score) == ("Ada (handed in first)", None)
 
 
 def test_a_hand_in_whose_receipt_finds_no_room_is_not_one(challenge, roster, detector, monkeypatch):
@@ -169,14 +167,14 @@ def test_a_hand_in_whose_receipt_finds_no_room_is_not_one(challenge, roster, det
 
     monkeypatch.setattr("os.fsync", full_after_one)
     with pytest.raises(LesError, match="not handed in"):
-        HandIns(challenge.folder).add(roster.member("Ada"), Entry(detector), "mine")
+        HandIns(challenge.folder).add(member(roster, "Ada"), Entry(detector), "mine")
     assert not any((challenge.folder / "hand-ins").iterdir())
 
 
 def test_a_folder_gets_the_same_table_and_bad_files_are_named(
     challenge, roster, detector, les, tmp_path
 ):
-    HandIns(challenge.folder).add(roster.member("Ada"), Entry(detector), "mine")
+    HandIns(challenge.folder).add(member(roster, "Ada"), Entry(detector), "mine")
     served = table(les("challenge", "marks")[1])
     (folder := tmp_path / "collected" / "Bo_12_file").mkdir(parents=True)
     detector.save(folder.parent / "=Ada.safetensors")
@@ -198,6 +196,102 @@ def test_a_folder_gets_the_same_table_and_bad_files_are_named(
     assert marked.remark[2].startswith("0 of 20 got through; 1 not fooling")
     for cause in ("cut.png", "Cy.pt is not a usable", "Di holds no", "the cap is", "overflow"):
         assert cause in notes
+
+
+def marked_rows(challenge, roster, part):
+    rows = class_rows(Challenge.read(challenge.folder), HandIns(challenge.folder), roster)
+    return {row.name: row for row in rows if row.part == part}
+
+
+def test_the_same_weights_with_other_padding_are_no_repeat(challenge, roster, detector):
+    kept, ada = HandIns(challenge.folder), member(roster, "Ada")
+    padded = replace(detector, recipe=detector.recipe.changed(padding=True))
+    worse, better = kept.add(ada, Entry(padded), "padded"), kept.add(ada, Entry(detector), "plain")
+    assert (
+        kept.score(worse)
+        != kept.score(better)
+        == marked_rows(challenge, roster, "defence")["Ada"].score
+    )
+
+
+def test_a_near_copy_is_named_and_own_work_is_not(challenge, roster):
+    kept, targets = HandIns(challenge.folder), challenge.arrays()["targets"]
+    classifier = challenge_lab(challenge).classifier
+    labels, attack = classifier.predict(targets), Attack.of("pgd", eps=3)
+    own, other = (run_attack(attack, classifier, targets, labels, seed=seed) for seed in (1, 2))
+    touched = own[::-1].copy()
+    touched[:, 0, 0, 0] = targets[::-1, 0, 0, 0]
+    stored = LesDetector.read(ROOT / "tests/stored-v2/home/detectors/my fast 3.safetensors")
+    work = {
+        "Ada": (own, stored),
+        "Bo": (touched, scaled(stored, 1.0001)),
+        "Cy": (other, load_detector("cifar100")),
+    }
+    for name, pieces in work.items():
+        for piece in pieces:
+            kept.add(member(roster, name), Entry(piece), name)
+    for part, given in (("attack", []), ("defence", ["the bundled cifar100"])):
+        matches = [row.identical_to for row in marked_rows(challenge, roster, part).values()]
+        assert matches == [["Bo (handed in later)"], ["Ada (handed in first)"], given]
+
+
+GRADESCOPE = "assignment_1_export/submission"
+DOWNLOADS = {
+    "Canvas": (
+        ["learnera_101_9001_mine.safetensors", "learnera_101_9002_01.png"],
+        "learnerb_LATE_102_9003_both.zip",
+        ["learnera", "learnerb"],
+    ),
+    "Moodle": (
+        [f"Léa Ö_11_assignsubmission_file/{name}" for name in ("mine.safetensors", "01.png")],
+        "李 B_12_assignsubmission_file/both.zip",
+        ["Léa Ö", "李 B"],
+    ),
+    "Gradescope": (
+        [f"{GRADESCOPE}_1/{name}" for name in ("mine.safetensors", "01.png")],
+        f"{GRADESCOPE}_2/both.zip",
+        ["Learner A", "submission_2"],
+    ),
+    "a file or a folder": (
+        ["all/A/mine.safetensors", "all/A/01.png"],
+        "all/B/both.zip",
+        ["A", "B"],
+    ),
+}
+
+
+@pytest.mark.parametrize("layout", DOWNLOADS)
+def test_a_platform_s_download_is_two_students_with_two_parts_each(
+    challenge, detector, les, tmp_path, layout
+):
+    loose, packed, names = DOWNLOADS[layout]
+    image, folder = to_png(challenge.arrays()["targets"][0]), tmp_path / "download"
+    for name, content in zip([*loose, packed], [detector.to_bytes(), image, b""], strict=True):
+        write_atomically(folder / name, content)
+    with zipfile.ZipFile(folder / packed, "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("work/mine.safetensors", load_detector("cifar100").to_bytes())
+        archive.writestr("work/01.png", image)
+        archive.writestr("work/report.txt", "How I did it")
+        archive.writestr("__MACOSX/._01.png", "")
+    if layout == "Gradescope":
+        about = "submission_1:\n  :submitters:\n  - :name: Learner A\n"
+        (folder / f"{GRADESCOPE}_metadata.yml").write_text(about)
+    _, out, notes = les("challenge", "mark", folder)
+    marked = table(out)
+    scored = marked[marked.part != ""]
+    assert [*zip(scored.name, scored.part, strict=True)] == [*product(names, ("defence", "attack"))]
+    assert layout in notes and "2 students" in notes and "work/report.txt is not a" in notes
+    assert "2 marked as detectors" in notes and "2 read as images" in notes
+    assert ("Canvas calls it late" in out) == (layout == "Canvas")
+
+
+def test_standard_output_is_utf_8_whatever_the_terminal(challenge, roster):
+    roster.rename(member(roster, "Ada").id, "李 Ö")
+    command = [Path(sys.executable).with_name("les"), "challenge", "marks"]
+    run = subprocess.run(
+        command, capture_output=True, env=os.environ | {"PYTHONIOENCODING": "cp1252"}
+    )
+    assert "李 Ö" in list(table(run.stdout.decode()).name)
 
 
 @pytest.mark.parametrize(
@@ -242,10 +336,10 @@ def test_version_1_of_a_class_still_opens(home, les):
         models / "classifiers/my-cifar10-mobilenet.safetensors", folder / "classifier.safetensors"
     )
     current = Roster(workspace())
-    assert current.admit("new", "SAMPLETEACHER") == "teacher"
-    current.admit("new", current.member("cookie").recovery_code)
+    assert current.person(current.admit("new", "SAMPLETEACHER").token) == "teacher"
+    token = current.admit("other", current.members[current.person("cookie")].recovery_code).token
     vote = BallotBox(current.folder / "vote.json").vote
-    assert (vote.counts, vote.choice_of(current.member("new").id)) == ([0, 1], 1)
+    assert (vote.counts, vote.choice_of(current.person(token))) == ([0, 1], 1)
     kept = HandIns(folder)
     assert [bool(kept.result(each)) for each in kept.all()] == [True, True]
     expected = (STORED / "marks.csv").read_text("utf-8-sig")

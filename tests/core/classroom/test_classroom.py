@@ -1,9 +1,11 @@
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 from support import wait_until, workspace
 
-from les_core import LesError, preset
+from les_core import LesError, load_detector, preset
 from les_core.base.tables import as_text
-from les_core.classroom import links, room
+from les_core.classroom import decoding, links, room
 from les_core.classroom.dispatch import Dispatcher
 from les_core.classroom.queue import FairQueue
 from les_core.classroom.roster import Roster
@@ -28,8 +30,8 @@ def test_first_requests_go_before_second_ones():
 def people():
     """The workspaces of a student, a visitor without a code, and the teacher."""
     roster = Roster(workspace())
-    roster.admit("ada", roster.codes.join, "Ada")
-    return roster.workspace("ada"), roster.workspace("bo"), roster.owner
+    ada = roster.person(roster.admit("ada", roster.codes.join, "Ada").token)
+    return roster.workspace(ada), roster.workspace(roster.person("bo")), roster.owner
 
 
 def test_visitors_see_their_own_and_the_published_only(detector, people):
@@ -66,8 +68,8 @@ def test_a_new_server_takes_over_running_and_waiting_jobs(home):
         assert list(later.tickets) == [running.folder]
         assert later.status(waiting.job).state == "interrupted"
     finally:
-        earlier.cancel(waiting.job)
-        later.cancel(running.job)
+        earlier.cancel(waiting.job, "you")
+        later.cancel(running.job, "you")
     assert later.status(running.job).state == "cancelled"
 
 
@@ -93,10 +95,10 @@ def test_jobs_wait_their_turn():
         dispatcher.submit(run.job, run.request(), run.name)
     wait_until(lambda: first.job.status().state == "running")
     assert dispatcher.status(third.job).task.endswith("place 2")
-    dispatcher.cancel(second.job)
-    dispatcher.cancel(first.job)
+    dispatcher.cancel(second.job, "you")
+    dispatcher.cancel(first.job, "you")
     wait_until(lambda: third.job.status().state == "running")
-    dispatcher.cancel(third.job)
+    dispatcher.cancel(third.job, "you")
     assert [dispatcher.status(run.job).state for run in runs] == ["cancelled"] * 3
 
 
@@ -118,3 +120,30 @@ def test_a_time_limit_stops_the_job():
     dispatcher.submit(run.job, run.request().changed(seconds=0.5), "ada")
     wait_until(lambda: not dispatcher.tickets)
     assert "stops after 0.5 s" in dispatcher.status(run.job).error
+
+
+def test_a_finished_detector_is_limited_by_its_size_and_not_by_its_training(monkeypatch):
+    general = load_detector("general")
+    with pytest.raises(LesError, match="training takes at most"):
+        room.check_recipe(general.recipe)
+    room.check_finished(general)
+    monkeypatch.setattr(room, "MAX_PARAMETERS", general.parameters - 1)
+    with pytest.raises(LesError, match="parameters"):
+        room.check_finished(general)
+
+
+def test_a_short_upload_is_decoded_between_the_images_of_a_long_one():
+    order, is_waiting = [], lambda: len(decoding._queue.tickets()) > 1
+
+    def pictures(name, count):
+        for number in range(count):
+            if (name, number) == ("long", 0):
+                wait_until(is_waiting)
+            order.append(name)
+            yield number
+
+    with ThreadPoolExecutor() as pool:
+        long = pool.submit(list, decoding.in_turn(pictures("long", 20)))
+        wait_until(decoding._queue.tickets)
+        assert list(decoding.in_turn(pictures("short", 1))) == [0]
+    assert (len(long.result()), order.index("short")) == (20, 1)

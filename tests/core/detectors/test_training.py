@@ -182,5 +182,5 @@ def test_a_strided_pointwise_layer_trains_without_spoiling_memory():
         "recipe = preset('paper').with_stages(width=(5, 4, 6), kernel=(1, 3, 3), stride=(2, 1, 1));"
         "assert replay_first_stage(recipe, whitened=True).moments[-1].roc_auc > 0"
     )
-    checks = {"MALLOC_CHECK_": "3", "LD_PRELOAD": "libc_malloc_debug.so.0"}
-    subprocess.run([sys.executable, "-c", script], env=os.environ | checks, check=True, timeout=300)
+    checks = {"OMP_NUM_THREADS": "1", "MALLOC_CHECK_": "3", "LD_PRELOAD": "libc_malloc_debug.so.0"}
+    subprocess.run([sys.executable, "-c", script], env=os.environ | checks, check=True, timeout=120)

@@ -1,3 +1,5 @@
+import os
+
 import pytest
 from driving import CHROMIUM, Visitor, chromium, serving
 
@@ -19,7 +21,7 @@ def server(tmp_path_factory):
 
 
 @pytest.fixture
-def visit(browser):
+def visit(browser, tmp_path):
     visitors = []
 
     def start(server, **settings):
@@ -28,6 +30,8 @@ def visit(browser):
 
     yield start
     faults = [fault for visitor in visitors for fault in visitor.faults]
-    for visitor in visitors:
+    for number, visitor in enumerate(visitors):
+        if os.environ.get("LES_TEST_SCREENSHOTS") and not visitor.page.is_closed():
+            visitor.page.screenshot(path=tmp_path / f"visitor-{number}.png")
         visitor.page.context.close()
     assert faults == []

@@ -9,7 +9,7 @@ from driving import serving
 from support import ROOT, workspace
 
 from les_core.jobs.runs import Run
-from les_ui.widgets.shell import PAGES
+from les_ui.widgets.shell import CLASS_PAGES, PAGES
 
 SEED = int(os.environ.get("LES_TEST_SEED", "0"))
 MOVES = ("click", "click", "click", "double click", "double click", "reload", "back")
@@ -54,7 +54,7 @@ def test_no_error_and_no_run_lost(visit, home):
     with serving(home, **offline) as server:
         visitor = visit(server)
         visitor.open()
-        for name in PAGES:
+        for name in [name for name in PAGES if name not in CLASS_PAGES]:
             visitor.page.keyboard.press("Escape")
             visitor.go(name)
             moves = chance.sample(MOVES, len(MOVES))

@@ -1,7 +1,6 @@
 from driving import serving
 from playwright.sync_api import expect
 
-from les_ui.session.visitor import CLASS_PAGES
 from les_ui.widgets.shell import PAGES
 
 
@@ -9,8 +8,8 @@ def test_a_class(visit, home, detector):
     detector.save(home / "detectors" / "lesson one.safetensors")
     with serving(home, "--classroom", "--host", "127.0.0.1") as server:
         ada, bo, teacher = (visit(server) for _ in range(3))
-        for script in [*PAGES.values(), *CLASS_PAGES.values()]:
-            bo.open(script.removeprefix("pages/").removesuffix(".py").replace("app", ""))
+        for script in PAGES.values():
+            bo.open(script.stem.replace("start", ""))
             expect(bo.page.locator("h1")).to_have_text("Join the class")
             expect(bo.page.locator(".st-key-navigation")).to_have_count(0)
         bo.join("WRONG", "Bo")
@@ -32,17 +31,17 @@ def test_a_class(visit, home, detector):
         bo.press("Train all stages")
         bo.sees("Waiting in the training queue: place 1")
         bo.press("Cancel")
-        bo.sees("This job was cancelled")
+        bo.sees("This job was cancelled by you")
         bo.go("Class")
-        bo.sees("Teacher code")
+        bo.sees("You are here as Bo")
 
         teacher.sees("Students who have joined: 2")
-        teacher.sees("*Ada*, runs / my hardened")
+        teacher.sees("*Ada*, training “my hardened”")
         teacher.press("Publish to the class")
         teacher.sees(f"{server.url}/threshold?detector=class+-+lesson+one")
         teacher.press("Cancel")
-        teacher.press("Cancel “runs / my hardened”")
-        ada.sees("This job was cancelled")
+        teacher.press("Cancel training “my hardened”")
+        ada.sees("This job was cancelled by the teacher")
 
         bo.open("energies?detector=lesson+one")
         bo.sees("The link's detector is not available")

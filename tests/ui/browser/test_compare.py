@@ -29,7 +29,7 @@ def test_k_is_live_and_a_cell_opens_on_threshold(server, visit, tmp_path):
     )
     assert cell.text_content() == expected(80)
     student.click_twice(cell, 30)
-    expect(page.locator(".st-key-current-page")).to_have_text("Threshold")
+    expect(page.locator(".st-key-current-page")).to_have_text(["Threshold"])
     caught = f"{trial.figures(evaluation.threshold(80))['detection_rate']:.1%}"
     for _ in range(2):
         expect(page.locator("[data-shows=detection_rate]")).to_have_text(caught)

@@ -99,6 +99,8 @@ def test_a_double_click_acts_once(visit, home):
         for name, pause in (("fourth", 40), ("third", 1500)):
             visitor.press("Delete")
             visitor.click_twice(visitor.button(f"Delete “{name}” for good"), pause)
+        # That last click may have met a link of the run that took the place.
+        visitor.go("Train")
         for pause in (40, 1500):
             visitor.click_twice(visitor.button("Train all stages"), pause)
         assert {run.name for run in Run.all(workspace())} == {"finished", "one stage", "my fast"}

@@ -16,7 +16,6 @@ from les_core import load_detector
 from les_core.base.workspace import CHECKPOINTS
 from les_core.classroom.roster import Roster
 from les_core.detectors.library import save_as
-from les_ui.session.visitor import COOKIE
 from les_ui.views.lessons.questions import QUESTIONS
 
 FLAGS = ("--classroom", "--host", "127.0.0.1")
@@ -48,8 +47,8 @@ def vote(teacher, ada, zoe):
     assert not re.search("Ada|Zoë|✓", teacher.page.inner_text("body"))
     expect(ada.page.locator(".tally")).to_have_count(0)
     teacher.click_twice(teacher.button("Reveal the answer"), 150)
-    ada.sees(f"Right: {right}")
-    zoe.sees(f"Not quite: {right}")
+    ada.sees(f"Right. The answer: {right}")
+    zoe.sees(f"Not quite. The answer: {right}")
     expect(teacher.page.locator(".tally .right")).to_contain_text(right)
 
 
@@ -100,8 +99,9 @@ def test_a_course(visit, home, tmp_path):
         recovery = ada.page.locator("code").inner_text()
         ada.page.close()
 
-        (cookie,) = (c["value"] for c in zoe.page.context.cookies() if c["name"] == COOKIE)
-        save_as(Roster(workspace()).workspace(cookie), load_detector("cifar100"), "my own")
+        roster, (cookie,) = Roster(workspace()), zoe.page.context.cookies()
+        own = roster.workspace(roster.person(cookie["value"]))
+        save_as(own, load_detector("cifar100"), "my own")
         zoe.go("Challenge")
         zoe.pick("One of your detectors", "my own")
         zoe.click_twice(zoe.button("Hand in"), 50)
@@ -132,7 +132,7 @@ def test_a_course(visit, home, tmp_path):
         table = pd.read_csv(teacher.download("Marks as CSV", tmp_path / "marks.csv"))
         defence = table[table.part == "defence"].set_index("name")
         assert list(defence.index) == [f"'{ODD_NAME}", "Ada"]
-        assert defence.identical_to.iloc[0] == "Ada; the bundled cifar10"
+        assert defence.identical_to.iloc[0] == "Ada (handed in first); the bundled cifar10"
         assert defence.score.nunique() == 1
         teacher.page.get_by_text("Show the marks").click()
         expect(teacher.page.locator(".rows")).to_contain_text(ODD_NAME)
@@ -144,19 +144,15 @@ def test_a_course(visit, home, tmp_path):
         elsewhere = visit(server)
         elsewhere.join(codes[0], "Late", "challenge")
         elsewhere.sees("That is not the code")
-        elsewhere.page.get_by_label("Join code").fill(recovery)
-        elsewhere.press("Join")
+        elsewhere.type_code(recovery)
         elsewhere.sees(f"Your mark. Attacks caught {defence.score['Ada']:.1%}")
         elsewhere.go("Class")
-        elsewhere.page.get_by_label("Teacher code").fill(codes[1])
-        elsewhere.press("Unlock")
+        elsewhere.press("Type a recovery code, or the teacher code")
+        elsewhere.sees("You are here as Ada")
+        elsewhere.type_code(codes[1])
         elsewhere.sees("The teacher's desk")
         teacher.press("Teacher code")
         teacher.press("Renew the teacher code")
-        elsewhere.sees("You are here as Ada")
-        elsewhere.press("Sign out")
-        elsewhere.press("Sign out of this browser")
-        elsewhere.page.reload()
         elsewhere.sees("Join the class")
         teacher.open("classroom")
         teacher.sees("The teacher's desk")

@@ -35,6 +35,7 @@ def proxying(folder, port, upstream):
     log = folder / "nginx.log"
     with subprocess.Popen([NGINX, "-c", folder / "nginx.conf", "-e", log]) as proxy:
         try:
+            log.touch()
             wait_for_port(port, proxy, log)
             yield
         finally:
@@ -52,14 +53,18 @@ def data_options(visitor):
 def test_on_a_private_server_only_the_link_makes_the_owner(visit, server):
     person = visit(server, stranger=True)
     person.open("train?owner=WRONG")
+    person.sees("That owner's link is not valid here")
+    person.page.get_by_role("link", name="Back to the app").click()
     person.sees("You are a visitor")
     assert data_options(person) == ["photo-tiles"]
     person.page.goto(server.owner_link)
     person.page.locator("h1").wait_for()
-    assert "owner" not in person.page.url
+    expect(person.page).to_have_url(f"{server.url}/")
     person.page.go_back()
+    expect(person.page).to_have_url(re.compile("/train"))
     person.page.go_forward()
-    assert "owner" not in person.page.url
+    expect(person.page).to_have_url(f"{server.url}/")
+    assert "les_" not in person.page.evaluate("document.cookie")
     person.open("train")
     assert {"cifar10", "A folder of images"} <= set(data_options(person))
     expect(person.page.get_by_text("You are a visitor")).to_have_count(0)
@@ -81,7 +86,7 @@ def test_a_public_server_under_a_prefix_behind_nginx(visit, home, tmp_path, dete
         expect(owner.page.locator(".invitation")).to_have_text(address)
         owner.page.close()
         ours = [each for each in owner.page.context.cookies() if each["name"].startswith("les_")]
-        assert [(each["path"], each["secure"]) for each in ours] == [("/les", True)] * 2
+        assert [(c["path"], c["secure"], c["httpOnly"]) for c in ours] == [("/les", True, True)]
 
         guest.open("train?run=secret")
         guest.sees("removed after 0.02 hours")
@@ -98,10 +103,10 @@ def test_a_public_server_under_a_prefix_behind_nginx(visit, home, tmp_path, dete
         assert copy.read_bytes() == kept.read_bytes()
 
         guest.open("classroom")
+        guest.press("Type a recovery code, or the teacher code")
         for answer in ["That is not the code"] * 5 + ["Too many wrong codes"]:
             right = answer.startswith("Too")
-            guest.page.get_by_label("Teacher code").fill(server.code("Teacher") if right else "X")
-            guest.press("Unlock")
+            guest.type_code(server.code("Teacher") if right else "X")
             guest.sees(answer)
         guest.page.close()
         assert kept.exists()
