@@ -11,7 +11,7 @@ log = row.toggle("Log axis", True)
 detector, k = chosen.detector, current_k()
 if not isinstance(detector, LesDetector):
     st.markdown("Its score stands in for an energy. Look at how much the two hills overlap.")
-    show_layers(detector, chosen.trial, chosen.evaluation.threshold(k), log=log)
+    show_layers(chosen, k, log=log)
     st.caption(chosen.source)
     st.stop()
 st.markdown(
@@ -19,7 +19,7 @@ st.markdown(
     "towards the target λn and adversarial ones towards λa. Look at how much the two hills "
     f"overlap in each layer; the last layer decides, at the threshold for K = {k:g}."
 )
-show_layers(detector, chosen.trial, chosen.evaluation.threshold(k), log=log)
+show_layers(chosen, k, log=log)
 st.caption(f"{separation_remark(detector, chosen.trial)} {chosen.source}")
 left, right = st.columns([3, 2], gap="large")
 with left:

@@ -1,7 +1,7 @@
 import streamlit as st
 
 from les_core.attacks.catalogue import PGD
-from les_ui.figures.words import figure_text
+from les_core.base.tables import interval_text
 from les_ui.session import loaders
 from les_ui.views.start.twins import own_photo_button, show_twins
 from les_ui.widgets.pictures import show_cards
@@ -36,7 +36,7 @@ st.markdown(
 
 
 def rate(eps: int, key: str) -> str:
-    return figure_text(key, trial_of(PGD[eps]).figures(threshold)[key])
+    return interval_text(key, trial_of(PGD[eps]).figures(threshold)[key])
 
 
 cards = [
@@ -47,7 +47,7 @@ cards = [
 if stress := loaders.evaluation(detector, "stress"):
     through = stress.evaded()
     remark = "when the attacker knows the detector"
-    cards.append(("Fooled and missed", figure_text("error", through), remark, ""))
+    cards.append(("Fooled and missed", interval_text("error", through), remark, ""))
 show_cards(cards)
 st.caption(
     "The figures are computed from its test images. The method is Moitra, Kim and Panda's, "

@@ -3,8 +3,7 @@ import streamlit as st
 from les_core.detectors.library import own_detector_names
 from les_ui.session import visitor
 from les_ui.session.choices import current_k
-from les_ui.views.threshold import show_nearest, show_tradeoffs
-from les_ui.widgets.base_rates import show_base_rates
+from les_ui.views.threshold import show_base_rates, show_nearest, show_tradeoffs
 from les_ui.widgets.selection import offer_evaluation, select_evaluation
 from les_ui.widgets.tables import show_glossary, show_summary
 
@@ -15,8 +14,11 @@ st.markdown(
     "Drag K: the threshold lets K% of natural images pass, so a lower K catches more attacks "
     "and raises more false alarms."
 )
-show_tradeoffs(chosen, k)
-st.caption(chosen.source)
+show_tradeoffs(chosen)
+st.caption(
+    f"{chosen.source} ROC-AUC stays still because it ranks raw energies and uses no threshold. "
+    "The paper's AUC at K moves because it scores the yes/no decisions at this one threshold."
+)
 show_glossary(chosen.evaluation.header.labelled)
 st.subheader("When attacks are rare", anchor=False)
 st.markdown(
@@ -24,7 +26,7 @@ st.markdown(
     "really are, and what each mistake costs, to see how many alarms are real (the "
     "**precision**) and which K costs least."
 )
-show_base_rates(*chosen.trial.energies(), chosen.evaluation.calibration)
+show_base_rates(chosen)
 st.subheader(f"Every attack at K = {k:g}", anchor=False)
 show_summary(chosen.evaluation, k)
 own = own_detector_names(visitor.workspace())

@@ -1,7 +1,7 @@
 import streamlit as st
 
 from les_core.detectors.les.presets import preset
-from les_core.detectors.library import own_detector_names
+from les_core.detectors.library import saved_names
 from les_core.jobs.runs import Run
 from les_ui.session import visitor
 from les_ui.session.choices import choose
@@ -19,14 +19,8 @@ with settings:
     with st.expander("Import a detector"), showing_errors():
         import_form()
 with view:
-    names = list(
-        dict.fromkeys(
-            [
-                *(run.name for run in Run.all(visitor.workspace())),
-                *own_detector_names(visitor.workspace()),
-            ]
-        )
-    )
+    runs = [run.name for run in Run.all(visitor.workspace())]
+    names = list(dict.fromkeys([*runs, *saved_names(visitor.workspace())]))
     if not names:
         st.space("small")
         st.markdown(

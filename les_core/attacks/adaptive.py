@@ -7,8 +7,6 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-# It stops a little under the threshold, so that another machine's arithmetic agrees.
-ENERGY_GOAL = 0.995
 RATE = 0.06  # the longest step's length a pixel, as a share of ε
 WARM_UP_STEPS = 10  # an easy image then wins with a smaller, quieter change
 MOMENTUM = 0.8
@@ -20,7 +18,7 @@ class ScoreLimit:
     """A score to keep under. `path` notes the first image's (margin, energy) at each step."""
 
     score: Callable[[Tensor], Tensor]  # of float pixels, with gradients
-    threshold: float
+    goal: float
     path: list[tuple[float, float]] = field(default_factory=list)
 
 
@@ -53,7 +51,8 @@ def slip_past(
     low, high = (-clean).clamp(min=-eps), (255 - clean).clamp(max=eps)
     change, velocity, best = (torch.zeros_like(clean) for _ in range(3))
     weight = torch.full_like(clean[:, :1, :1, :1], 0.5)
-    best_shortfall = torch.full_like(clean[:, 0, 0, 0], torch.inf)
+    least_unfooled = torch.full_like(clean[:, 0, 0, 0], torch.inf)
+    least_energy = least_unfooled.double()
     rows = torch.arange(len(clean), device=clean.device)
     for step in range(steps + 1):
         pixels = ((clean[rows] + change[rows].round()) / 255).requires_grad_()
@@ -62,17 +61,21 @@ def slip_past(
         if rows[0] == 0:
             limit.path.append((margins[0].item(), energies[0].item()))
         unfooled = (margins.detach() + confidence).relu()
-        excess = (energies.detach() / (ENERGY_GOAL * limit.threshold)).log().relu()
+        # Scores are only ever compared, so their sign and scale do not matter.
+        scores = energies.detach().double()
+        is_loud = scores > limit.goal
         # Where both cannot be had, fooling comes first: it is still an attack.
-        shortfall = torch.where(unfooled > 0, 100 + unfooled, excess)
-        improved = shortfall < best_shortfall[rows]
+        is_quieter = (unfooled == 0) & (scores < least_energy[rows])
+        improved = (unfooled < least_unfooled[rows]) | is_quieter
         best[rows[improved]] = change[rows[improved]].round()
-        best_shortfall[rows[improved]] = shortfall[improved]
-        if step == steps or not shortfall.any():
+        least_unfooled[rows[improved]] = unfooled[improved]
+        least_energy[rows[improved]] = scores[improved]
+        unfinished = is_loud | (unfooled > 0)
+        if step == steps or not unfinished.any():
             break
         (fooling,) = torch.autograd.grad(margins.sum(), pixels)
         (hiding,) = torch.autograd.grad(energies.sum(), pixels)
-        weight[rows] *= torch.where(excess > 0, BALANCE_RATE, 1 / BALANCE_RATE).view(-1, 1, 1, 1)
+        weight[rows] *= torch.where(is_loud, BALANCE_RATE, 1 / BALANCE_RATE).view(-1, 1, 1, 1)
         weight.clamp_(0.2, 5)
         elapsed = step / steps
         fooling = _unit(torch.lerp(_blurred(fooling), fooling, 0.5 * elapsed))
@@ -81,13 +84,14 @@ def slip_past(
         velocity[rows] = MOMENTUM * velocity[rows] + (1 - MOMENTUM) * direction
         length = RATE * eps * min((step + 1) / WARM_UP_STEPS, 1 - 0.8 * elapsed)
         change[rows] = (change[rows] - length * _unit(velocity[rows])).clamp(low[rows], high[rows])
-        rows = rows[shortfall > 0]
+        rows = rows[unfinished]
     return (clean + best) / 255
 
 
 def _unit(gradient: Tensor) -> Tensor:
     """Scaled to a root mean square of one in each image."""
-    return gradient / (gradient.square().mean((1, 2, 3), keepdim=True).sqrt() + 1e-20)
+    length = gradient.double().square().mean((1, 2, 3), keepdim=True).sqrt()
+    return (gradient / (length + 1e-300)).float()
 
 
 def _blurred(gradient: Tensor) -> Tensor:

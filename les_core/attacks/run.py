@@ -14,7 +14,7 @@ from les_core.attacks.adaptive import ScoreLimit
 from les_core.attacks.catalogue import MINIMAL, Attack
 from les_core.attacks.engines import build_engine, expected_passes
 from les_core.attacks.universal import universal_change
-from les_core.base.device import as_unit
+from les_core.base.device import as_unit, plain_torch
 from les_core.base.errors import LesError
 from les_core.base.progress import Progress, batches, silent
 from les_core.base.randomness import derived_seed, isolated
@@ -24,7 +24,7 @@ ONE_AT_A_TIME = {"deepfool", "onepixel"}
 GROWTH, GROWTH_ROUNDS = 1.3, 20
 
 
-@torch.inference_mode(False)
+@plain_torch()
 def run_attack(
     attack: Attack,
     model: Classifier,

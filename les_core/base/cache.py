@@ -2,14 +2,14 @@
 
 import hashlib
 from collections.abc import Callable, Iterable
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import TypeVar
 
 from filelock import FileLock
 
 from les_core.base.errors import LesError
-from les_core.base.storage import versions, write_atomically
+from les_core.base.storage import read_as_file, versions, write_atomically
 
 MAX_BYTES = 2_000_000_000
 
@@ -23,7 +23,7 @@ def cache_path(folder: Path, key: Iterable[str]) -> Path:
 
 def read_cached(path: Path, read: Callable[[Path], Entry]) -> Entry | None:
     """None for an entry that is missing or damaged, and so has to be made."""
-    with suppress(LesError, FileNotFoundError):
+    with suppress(LesError, OSError):
         return read(path)
     return None
 
@@ -31,23 +31,29 @@ def read_cached(path: Path, read: Callable[[Path], Entry]) -> Entry | None:
 def cached_file(
     folder: Path, key: Iterable[str], make: Callable[[], bytes], read: Callable[[Path], Entry]
 ) -> Entry:
-    """What `read` gives for the file. A second process that wants it waits for the first."""
+    """What `read` gives for the file. A second process that wants it waits for the first.
+
+    Where nothing can be written, it is made each time.
+    """
     path = cache_path(folder, key)
-    try:
-        with FileLock(path.with_suffix(".lock")):
-            if (entry := read_cached(path, read)) is None:
-                write_atomically(path, make())
-                return read(path)
-            path.touch()
+    with ExitStack() as locked:
+        with suppress(OSError):
+            locked.enter_context(FileLock(path.with_suffix(".lock")))
+        if (entry := read_cached(path, read)) is not None:
+            with suppress(OSError):
+                path.touch()
             return entry
-    except OSError as error:
-        raise LesError(f"Cannot write in {folder}: {error.strerror}. Free some space.") from error
+        content = make()
+        with suppress(LesError):
+            write_atomically(path, content)
+            return read(path)
+    return read_as_file(path.name, content, read)
 
 
 def trim_cache(folder: Path) -> None:
     """Drop what was used longest ago."""
     kept = 0
-    with suppress(FileNotFoundError):  # Another process is trimming.
+    with suppress(OSError):  # Another process is trimming, or the folder is read-only.
         for path in sorted(folder.glob("[!.]*"), key=lambda path: -path.stat().st_mtime):
             kept += path.stat().st_size
             if kept > MAX_BYTES:

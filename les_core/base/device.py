@@ -41,6 +41,19 @@ def has_quick_bfloat16(device: torch.device) -> bool:
 
 
 @contextmanager
+def plain_torch() -> Iterator[None]:
+    """Out of the caller's inference mode, which passes no gradient, and out of their autocast."""
+    wants_gradients = torch.is_grad_enabled()
+    with (
+        torch.inference_mode(False),
+        torch.set_grad_enabled(wants_gradients),
+        torch.autocast("cpu", enabled=False),
+        torch.autocast("cuda", enabled=False),
+    ):
+        yield
+
+
+@contextmanager
 def torch_threads(count: int) -> Iterator[None]:
     before = torch.get_num_threads()
     torch.set_num_threads(count)

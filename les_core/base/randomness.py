@@ -3,9 +3,11 @@
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
 import numpy as np
 import torch
+from torch.overrides import TorchFunctionMode
 
 _generators = threading.RLock()
 
@@ -25,3 +27,13 @@ def isolated(seed: int) -> Iterator[None]:
             yield
         finally:
             np.random.set_state(numpy_state)
+
+
+class SameDraws(TorchFunctionMode):
+    """Every image of a batch gets the random start that it would get alone."""
+
+    def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        if func.__name__ not in ("uniform_", "normal_", "randn_like"):
+            return func(*args, **(kwargs or {}))
+        first = func(args[0][:1].clone(), *args[1:], **(kwargs or {}))
+        return (args[0] if func.__name__.endswith("_") else args[0].clone()).copy_(first)

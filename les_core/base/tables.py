@@ -1,24 +1,13 @@
 """Tables as files: CSV that spreadsheets open safely, and LaTeX."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 if TYPE_CHECKING:
     import pandas as pd
-
-_MATHS = {
-    "ε": "varepsilon",
-    "λ": "lambda",
-    "σ": "sigma",
-    "±": "pm",
-    "×": "times",
-    "→": "to",
-    "≠": "neq",
-}
-LATEX_SYMBOLS = str.maketrans({symbol: f"$\\{name}$" for symbol, name in _MATHS.items()})
 
 
 def as_text(cell: object) -> object:
@@ -32,11 +21,26 @@ def to_csv(table: "pd.DataFrame") -> bytes:
     return table.map(as_text).to_csv(index=False, lineterminator="\n").encode("utf-8-sig")
 
 
-def to_latex(table: "pd.DataFrame") -> bytes:
+def to_latex(table: "pd.DataFrame", caption: str = "") -> bytes:
     """A booktabs table that pdfLaTeX accepts, with every cell kept as text."""
-    plain = table.style.hide().format(precision=3, na_rep="--", escape="latex")
-    text: str = plain.format_index(escape="latex", axis=1).to_latex(hrules=True)
-    return text.translate(LATEX_SYMBOLS).encode()
+
+    def line(cells: Iterable[object]) -> str:
+        # After a line break, LaTeX would read a leading [ or * as an option of that break.
+        return "{}" + " & ".join(map(_latex_text, cells)) + r" \\"
+
+    columns = "".join("r" if kind.kind in "if" else "l" for kind in table.dtypes)
+    lines = [rf"\begin{{tabular}}{{{columns}}}", r"\toprule", line(table.columns), r"\midrule"]
+    lines += [*map(line, table.itertuples(index=False)), r"\bottomrule", r"\end{tabular}"]
+    return "\n".join([*lines, *(["", _latex_text(caption)] if caption else []), ""]).encode()
+
+
+def _latex_text(cell: object) -> str:
+    from pylatexenc.latexencode import unicode_to_latex
+
+    if cell is None or isinstance(cell, float):
+        return "--" if cell is None or math.isnan(cell) else f"{cell:.3f}"
+    # pdfLaTeX stops at a letter that its fonts lack, as most beyond Latin ones are.
+    return unicode_to_latex(" ".join(str(cell).split()), unknown_char_policy="unihex")
 
 
 def with_intervals(

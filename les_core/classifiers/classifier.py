@@ -6,17 +6,20 @@ from copy import deepcopy
 from difflib import get_close_matches
 from functools import cached_property
 from numbers import Integral
+from typing import Any
 
 import numpy as np
 import torch
 from PIL import Image
 from torch import Tensor, nn
+from torch.overrides import TorchFunctionMode
 
-from les_core.base.device import as_unit, best_device, has_quick_bfloat16
+from les_core.base.device import as_unit, best_device, has_quick_bfloat16, plain_torch
 from les_core.base.errors import LesError
 from les_core.base.progress import batches
 from les_core.base.storage import fingerprint
 from les_core.base.wording import printable, some
+from les_core.data.arrays import as_array
 from les_core.data.classes import ClassFinder, in_words
 from les_core.data.dataset import ImageSet
 from les_core.data.decode import WHOLE_SQUARE, Fitted, Framing, fit
@@ -37,6 +40,19 @@ class _InBfloat16(nn.Module):
         return logits.float()
 
 
+class _Detaching(TorchFunctionMode):
+    """deepcopy refuses computed tensors, such as weight_norm's or a kept activation."""
+
+    def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        if func is Tensor.__deepcopy__ and not args[0].is_leaf:
+            return args[0].detach().clone()
+        return func(*args, **(kwargs or {}))
+
+
+def weights_fingerprint(network: nn.Module) -> str:
+    return fingerprint(as_array(each) for each in (*network.parameters(), *network.buffers()))
+
+
 class Classifier:
     def __init__(
         self,
@@ -47,6 +63,7 @@ class Classifier:
         framing: Framing = WHOLE_SQUARE,
         *,
         halves_well: bool = False,
+        fingerprint: str = "",
     ) -> None:
         self.name = name
         self.classes = tuple(map(in_words, classes))
@@ -56,14 +73,12 @@ class Classifier:
         self.framing = framing
         self._halves_well = halves_well
         self.device = best_device()
-        # A copy, so that the caller's model stays as it was.
-        self.network = deepcopy(network).eval().requires_grad_(False).to(self.device)
+        with _Detaching():  # A copy, so that the caller's model stays as it was.
+            self.network = deepcopy(network).eval().requires_grad_(False).to(self.device)
+        # Of the weights as they were given: those of a folded model differ between machines.
+        self.fingerprint = fingerprint or weights_fingerprint(network)
         self.batch_size = max(1, PIXELS_PER_BATCH // size**2)
         self._predictions: dict[str, np.ndarray] = {}
-
-    @cached_property
-    def fingerprint(self) -> str:
-        return fingerprint(weight.cpu().numpy() for weight in self.network.parameters())
 
     @cached_property
     def rough_network(self) -> nn.Module:
@@ -78,7 +93,7 @@ class Classifier:
         return fit(image, self.size, self.framing)
 
     def probabilities(self, images: np.ndarray) -> np.ndarray:
-        with torch.no_grad():
+        with plain_torch(), torch.no_grad():
             logits = [
                 self.network(as_unit(torch.from_numpy(images[batch]), self.device))
                 for batch in batches(len(images), self.batch_size)

@@ -148,7 +148,10 @@ def find_pretrained(name: str) -> Pretrained | None:
     if not settings or not (settings.hf_hub_id or "").startswith("timm/"):
         return None
     channels, height, width = settings.input_size
-    if channels != 3 or height != width or settings.num_classes < 2 or settings.hf_hub_filename:
+    # Such models give the width of their embedding as their number of classes.
+    if settings.num_classes % 128 == 0:
+        raise LesError(f"{name} gives embeddings, not classes. Choose a timm model with a head.")
+    if channels != 3 or height != width or settings.hf_hub_filename:
         raise LesError(f"{name} is no classifier of square RGB images. Choose another timm model.")
     return Pretrained(name, name, str(settings.hf_hub_id).removeprefix("timm/"), height)
 

@@ -6,14 +6,15 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any, TypeVar
 
+import numpy as np
 import torch
 from PIL.Image import Resampling
 from torch import Tensor, nn
 from torch.nn.utils import fuse_conv_bn_eval
 
-from les_core.base.errors import LesError
+from les_core.base.errors import LesError, blaming
 from les_core.base.progress import Progress, silent
-from les_core.base.storage import read_arrays
+from les_core.base.storage import fingerprint, read_arrays
 from les_core.base.workspace import Workspace
 from les_core.classifiers.architectures import ARCHITECTURES
 from les_core.classifiers.classifier import Classifier
@@ -25,6 +26,7 @@ from les_core.classifiers.library import (
     find_classifier,
     find_pretrained,
 )
+from les_core.classifiers.wrapping import wrapped_classifier
 from les_core.data.classes import imagenet_words
 from les_core.data.decode import Framing
 
@@ -110,7 +112,10 @@ def _from_file(path: Path) -> Classifier:
     if not backbone or backbone.name in PRETRAINED:
         network = _folded(network)
     halves = bool(backbone and backbone.name in HALVE_WELL)
-    return Classifier(path.stem, network, header.classes, header.size, halves_well=halves)
+    known_by = fingerprint(arrays[name] for name in sorted(arrays))
+    return Classifier(
+        path.stem, network, header.classes, header.size, halves_well=halves, fingerprint=known_by
+    )
 
 
 def _from_timm(pretrained: Pretrained) -> Classifier:
@@ -128,6 +133,7 @@ def _from_timm(pretrained: Pretrained) -> Classifier:
             squash=wanted["crop_mode"] == "squash",
         ),
         halves_well=name in HALVE_WELL,
+        fingerprint=pretrained.timm_name,
     )
 
 
@@ -144,11 +150,9 @@ def _timm_classes(body: Any) -> list[str]:
 
 def _timm_network(pretrained: Pretrained, progress: Progress) -> tuple[Normalise, Any]:
     import timm
-    from safetensors.torch import load_file
 
-    weights = pretrained.fetch(progress)
-    body: Any = timm.create_model(pretrained.timm_name)
-    body.load_state_dict(load_file(weights))
+    weights = {"file": str(pretrained.fetch(progress)), "custom_load": False}
+    body: Any = timm.create_model(pretrained.timm_name, True, pretrained_cfg_overlay=weights)
     return Normalise(body.pretrained_cfg["mean"], body.pretrained_cfg["std"]), body
 
 
@@ -168,3 +172,13 @@ def _folded(network: nn.Module) -> nn.Module:
                 # timm's norm layers hold their activation.
                 setattr(parent, norm_name, getattr(norm, "act", nn.Identity()))
     return _channels_last(network)
+
+
+def as_classifier(
+    given: Any, sample: np.ndarray, progress: Progress = silent, workspace: Workspace | None = None
+) -> Classifier:
+    """From a name, a file or a module, which is tried on the sample."""
+    if isinstance(given, str | Path):
+        return load_classifier(given, progress, workspace)
+    with blaming("classifier"):
+        return given if isinstance(given, Classifier) else wrapped_classifier(given, sample)

@@ -58,23 +58,18 @@ def bring_along(visitor: Workspace, person: Workspace) -> tuple[str, ...]:
     brought = []
     for name in sorted(_kept_names(visitor)):
         brought.append(free := free_name(person, name))
-        for source, target in zip(_files_of(visitor, name), _files_of(person, free), strict=True):
-            if source.exists():
-                target.parent.mkdir(parents=True, exist_ok=True)
-                shutil.move(source, target)
+        detector = saved_path(visitor, name)
+        evaluations = (evaluation_path(detector, suite) for suite in SUITES)
+        for source in filter(Path.exists, (visitor.home / "runs" / name, detector, *evaluations)):
+            (folder := person.home / source.parent.name).mkdir(parents=True, exist_ok=True)
+            shutil.move(source, folder / (free + source.name.removeprefix(name)))
     shutil.rmtree(visitor.home, ignore_errors=True)
     return tuple(brought)
 
 
 def _kept_names(workspace: Workspace) -> set[str]:
-    patterns = ("runs/*", "detectors/*.safetensors")
+    patterns = ("runs/*", "detectors/*.safetensors", "baselines/*.safetensors")
     return {path.stem for pattern in patterns for path in workspace.home.glob(pattern)}
-
-
-def _files_of(workspace: Workspace, name: str) -> list[Path]:
-    detector = saved_path(workspace, name)
-    evaluations = (evaluation_path(detector, suite) for suite in SUITES)
-    return [workspace.home / "runs" / name, detector, *evaluations]
 
 
 def _size(path: Path) -> int:

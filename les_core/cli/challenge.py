@@ -12,10 +12,10 @@ from les_core.cli.console import (
     Data,
     Force,
     PlainCommand,
-    attack_settings,
+    amount,
     check_out,
+    named_attack,
     note,
-    numbers,
     progress_bars,
     say,
     workspace,
@@ -59,15 +59,11 @@ def create(
     attacker: Annotated[str | None, typer.Option(help="Makes the hidden attacks.")] = None,
 ) -> None:
     """Draw and attack the hidden images. A running server shows the challenge at once."""
-    from les_core.attacks.catalogue import Attack
     from les_core.classroom.challenges.challenge import Rules, parse_deadline
 
     given: dict[str, Any] = {"parts": [only]} if only else {}
     if attack:
-        given["attacks"] = [
-            Attack.of(kind, **attack_settings(None, _amount(strength, "--attack NAME:")))
-            for kind, _, strength in (text.partition(":") for text in attack)
-        ]
+        given["attacks"] = list(map(named_attack, attack))
     if change:
         given["changes"] = [_change(text) for text in change if text != "none"]
     rules = Rules.checked(
@@ -181,19 +177,13 @@ def _find(name: str | None) -> "Challenge":
     return Challenge.find(workspace(), name)
 
 
-def _amount(text: str, option: str) -> float | None:
-    if "," in text:
-        raise LesError(f"{option} takes one number, such as 2 or 0.5. For several, repeat it.")
-    return numbers(text, option)[0] if text else None
-
-
 def _change(text: str) -> "EverydayChange":
     from les_core.data.everyday import EVERYDAY_CHANGES, EverydayChange
 
-    name, _, amount = text.lower().partition(":")
+    name, _, number = text.lower().partition(":")
     if name not in EVERYDAY_CHANGES:
         raise LesError(f"--change takes {', '.join(EVERYDAY_CHANGES)} or none, not {text!r}.")
-    given = _amount(amount, "--change NAME:")
+    given = amount(number, "--change NAME:")
     default = EVERYDAY_CHANGES[name].control.default
     return EverydayChange.checked(name=name, amount=default if given is None else given)
 

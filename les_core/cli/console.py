@@ -18,6 +18,7 @@ from les_core.base.progress import Progress, silent
 from les_core.base.wording import printable
 
 if TYPE_CHECKING:
+    from les_core.attacks.catalogue import Attack
     from les_core.base.workspace import Workspace
     from les_core.detectors.detector import Detector
 
@@ -26,6 +27,9 @@ Data = Annotated[
     str, typer.Option(help="photo-tiles, cifar10, cifar100, tiny-imagenet or a folder of images.")
 ]
 DetectorName = Annotated[str, typer.Option(help="A name or a file.")]
+BaselineModel = Annotated[
+    str | None, typer.Option(help="The classifier that a baseline looks into, if it is a file.")
+]
 Force = Annotated[bool, typer.Option("--force", help="Replace the file that --out names.")]
 K = Annotated[float, typer.Option("-k", help="The threshold's percentile of natural energies.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print a JSON array.")]
@@ -178,3 +182,17 @@ def attack_settings(pairs: list[str] | None, eps: float | None = None) -> dict[s
     if "eps" in settings:
         raise LesError("Give ε with --eps.")
     return settings if eps is None else settings | {"eps": eps}
+
+
+def named_attack(text: str) -> "Attack":
+    """NAME or NAME:EPS."""
+    from les_core.attacks.catalogue import Attack
+
+    name, _, eps = text.partition(":")
+    return Attack.of(name, **attack_settings(None, amount(eps, "--attack NAME:")))
+
+
+def amount(text: str, option: str) -> float | None:
+    if "," in text:
+        raise LesError(f"{option} takes one number, such as 2 or 0.5. For several, repeat it.")
+    return numbers(text, option)[0] if text else None

@@ -10,6 +10,7 @@ from les_core.base.errors import LesError
 from les_core.base.progress import silent
 from les_core.cli.console import (
     AsJson,
+    BaselineModel,
     DetectorName,
     Force,
     K,
@@ -33,6 +34,7 @@ def detect(
     maps: Annotated[
         Path | None, typer.Option(help="A folder for heat maps that show where the energy lies.")
     ] = None,
+    classifier: BaselineModel = None,
     as_json: AsJson = False,
 ) -> None:
     """Score images as they are. The exit status is 1 if a file got no verdict."""
@@ -41,7 +43,7 @@ def detect(
     from les_core.workflows.screening import detect_each, recalibrate
 
     check_k(k)
-    chosen = load_detector(detector)
+    chosen = load_detector(detector, classifier=classifier)
     with progress_bars() as progress:
         if calibrate:
             chosen = recalibrate(chosen, calibrate, progress)
@@ -65,6 +67,7 @@ def calibrate(
     name: Annotated[str | None, typer.Option(help="Or a name to keep it under.")] = None,
     detector: DetectorName = "general",
     k: K = 95,
+    classifier: BaselineModel = None,
     force: Force = False,
 ) -> None:
     """Save a detector with a threshold from your own clean images."""
@@ -81,7 +84,7 @@ def calibrate(
     else:
         raise LesError("Give either --out FILE or --name NAME.")
     with progress_bars() as progress:
-        result = recalibrate(load_detector(detector), folder, progress)
+        result = recalibrate(load_detector(detector, classifier=classifier), folder, progress)
     if out:
         result.save(out)
     else:

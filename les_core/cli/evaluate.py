@@ -1,6 +1,5 @@
 """les evaluate"""
 
-import os
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -14,10 +13,9 @@ from les_core.cli.console import (
     Force,
     K,
     Seed,
-    attack_settings,
     check_out,
+    named_attack,
     note,
-    numbers,
     progress_bars,
     say,
     warn_at_chance,
@@ -28,7 +26,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from les_core.detectors.detector import Detector
-    from les_core.evaluation.results import Condition, Evaluation
+    from les_core.evaluation.results import Condition, Evaluation, Suite
 
 SHOWN = {
     "roc_auc": "ROC-AUC",
@@ -72,7 +70,9 @@ def evaluate(
         bool, typer.Option(help="Instead: the Compare page's attacks and harmless changes.")
     ] = False,
     attacker: Annotated[str | None, typer.Option(help="The black-box attacker's model.")] = None,
-    classifier: Annotated[str | None, typer.Option(help="The protected model.")] = None,
+    classifier: Annotated[
+        str | None, typer.Option(help="The protected model, or the one a baseline reads.")
+    ] = None,
     recalibrate: Annotated[
         bool,
         typer.Option(help="Take the threshold from the data's calibration images, or --clean."),
@@ -94,8 +94,8 @@ def evaluate(
     names = list(dict.fromkeys(detector or [DEFAULT_DETECTOR if clean else "cifar10"]))
     if bool(clean) != bool(attacked):
         raise LesError("Give --clean and --attacked together.")
-    if clean and any((data, images, attack, stress, compare, attacker, classifier)):
-        raise LesError("With --clean, nothing is attacked or classified: leave out those options.")
+    if clean and any((data, images, attack, stress, compare, attacker)):
+        raise LesError("With --clean, nothing is attacked: leave out those options.")
     if bool(attack) + stress + compare > 1:
         raise LesError("Give only one of --attack, --stress and --compare.")
     if out:
@@ -103,18 +103,20 @@ def evaluate(
             raise LesError("An evaluation file holds one detector. Give one, or a .csv or .json.")
         kinds, inputs = [".csv", ".json", ".tex", ".safetensors"], [data, clean, *(attacked or ())]
         check_out(out, kinds, force, data=inputs, detectors=names, models=[attacker, classifier])
-    detectors = _named_apart([load_detector(name) for name in names], names)
-    conditions = _conditions(attack or (), stress, compare)
-    options = {"attacker": attacker, "classifier": classifier, "seed": seed}
+    detectors = _named_apart([load_detector(name, classifier=classifier) for name in names], names)
+    if clean and classifier and not any(each.reads for each in detectors):
+        raise LesError("With --clean, --classifier serves only a baseline that looks into it.")
+    conditions = _conditions(attack or (), stress, compare, k)
+    settings: dict[str, Any] = {"k": k, "seed": seed, "recalibrate": recalibrate}
     with progress_bars() as progress:
-        results = [
-            _on_own_images(each, clean, attacked, recalibrate, progress)
-            if clean and attacked
-            else _on_data(each, data, images, conditions, recalibrate, compare, options, progress)
-            for each in detectors
-        ]
-    _report([result[:2] for result in results], k, out, as_json)
-    raise typer.Exit(int(any(refused for *_, refused in results)))
+        if clean and attacked:
+            results = [_on_own(each, clean, attacked, progress, **settings) for each in detectors]
+        else:
+            settings |= {"attacker": attacker, "classifier": classifier}
+            count = images or USUAL_IMAGES
+            results = [_on_data(e, data, count, conditions, progress, settings) for e in detectors]
+    _report(list(zip(detectors, results, strict=True)), k, out, as_json)
+    raise typer.Exit(int(any(each.header.refused for each in results)))
 
 
 def _named_apart(detectors: list["Detector"], typed: Sequence[str]) -> list["Detector"]:
@@ -128,97 +130,58 @@ def _named_apart(detectors: list["Detector"], typed: Sequence[str]) -> list["Det
     ]
 
 
-def _conditions(attacks: Sequence[str], stress: bool, compare: bool) -> Sequence["Condition"]:
-    from les_core.attacks.catalogue import Attack
-    from les_core.evaluation.suites import CONDITIONS, conditions_for
+def _conditions(
+    attacks: Sequence[str], stress: bool, compare: bool, k: float
+) -> Sequence["Condition"]:
+    from les_core.evaluation.suites import conditions_for, conditions_of
 
-    chosen = [
-        Attack.of(name, **attack_settings(None, numbers(eps, "--attack NAME:")[0] if eps else None))
-        for name, _, eps in (text.partition(":") for text in attacks)
-    ]
-    return (
-        conditions_for(chosen)
-        or CONDITIONS["stress" if stress else "comparison" if compare else "standard"]
-    )
+    suite: Suite = "stress" if stress else "comparison" if compare else "standard"
+    return conditions_for(list(map(named_attack, attacks)), k=k) or conditions_of(suite, k)
 
 
-def _on_own_images(
+def _on_own(
     detector: "Detector",
     clean: Path,
     attacked: Sequence[Path],
-    recalibrate: bool,
     progress: Progress,
-) -> tuple["Detector", "Evaluation", bool]:
-    from les_core.data.origin import Origin
-    from les_core.workflows.own_images import ScoredSet, evaluate_sets
-    from les_core.workflows.screening import pictures_under
+    recalibrate: bool,
+    **settings: Any,
+) -> "Evaluation":
+    from les_core.data.given import origin_given
+    from les_core.workflows.open_bench import evaluate
 
-    def scored(path: Path) -> ScoredSet:
-        return ScoredSet.of(
-            pictures_under([path], f"Scoring {path.name}", progress), detector, str(path)
-        )
-
-    def name_of(path: Path) -> str:
-        return Path(os.path.abspath(path)).name  # noqa: PTH100  A link keeps its own name.
-
-    names = [name_of(path) for path in attacked]
+    names = [origin_given(path).name for path in attacked]
     sets = {
-        name if names.count(name) == 1 else str(path): scored(path)
+        name if names.count(name) == 1 else str(path): path
         for name, path in zip(names, attacked, strict=True)
     }
-    natural, origin = (
-        scored(clean),
-        Origin(kind="folder" if clean.is_dir() else "file", name=name_of(clean)),
-    )
-    if recalibrate:
-        detector = natural.calibrating(detector, origin.changed(whole=True))
-    refused = [error for each in (natural, *sets.values()) for error in each.refused]
-    for error in refused:
-        note(f"Skipped {error}")
-    evaluation = evaluate_sets(detector, origin, natural, sets)
-    if evaluation.header.note:
-        note(f"{detector.name}: {evaluation.header.note}")
-    return detector, evaluation, bool(refused)
+    calibration = clean if recalibrate else None
+    return evaluate(detector, clean, sets, calibration=calibration, progress=progress, **settings)
 
 
 def _on_data(
     detector: "Detector",
     data: str | None,
-    images: int | None,
+    images: int,
     conditions: Sequence["Condition"],
-    recalibrate: bool,
-    with_cost: bool,
-    options: dict[str, Any],
     progress: Progress,
-) -> tuple["Detector", "Evaluation", bool]:
+    settings: dict[str, Any],
+) -> "Evaluation":
     from les_core.base.cache import trim_cache
-    from les_core.data.sources import DATA_NAMES, native_size, read_split
-    from les_core.workflows.evaluation import Bench
+    from les_core.data.sources import DATA_NAMES
+    from les_core.workflows.evaluation import evaluate_on_data
 
     if not (data := data or detector.by_size.origin.data_name):
         raise LesError(f"{detector.name} was calibrated on {detector.by_size.origin}. Give --data.")
-    if detector.suits_any_size and data in DATA_NAMES:
-        detector = detector.at_size(native_size(data))
-    options = options | {"classifier": options["classifier"] or detector.reads}
     cache = workspace().cache if data in DATA_NAMES else None
-    bench = Bench.load(
-        workspace(),
-        data,
-        detector.size,
-        images or USUAL_IMAGES,
-        cache=cache,
-        progress=progress,
-        **options,
+    evaluation = evaluate_on_data(
+        workspace(), detector, data, images, conditions, progress, cache=cache, **settings
     )
-    if recalibrate:
-        clean = read_split(workspace(), data, "calibration", detector.size, progress=progress)
-        detector = detector.recalibrated(clean.images, bench.origin)
-    evaluation = bench.evaluate(detector, conditions, progress, with_cost=with_cost)
-    if detector.by_size.origin == bench.origin.changed(whole=True):
+    if evaluation.header.calibrated_on == evaluation.header.data.changed(whole=True):
         note("Warning: these test images helped to set the threshold. Add --recalibrate.")
     trim_cache(workspace().cache)
     warn_at_chance(detector)
-    return detector, evaluation, False
+    return evaluation
 
 
 def _report(

@@ -78,7 +78,8 @@ def as_array(values: Any) -> Any:
     if not hasattr(values, "detach"):
         return values
     # NumPy has no bfloat16.
-    return (values.float() if values.is_floating_point() else values).numpy(force=True)
+    is_half = values.is_floating_point() and values.element_size() < 4
+    return (values.float() if is_half else values).numpy(force=True)
 
 
 def is_table(shape: tuple[int, ...]) -> bool:

@@ -3,7 +3,7 @@
 import io
 import warnings
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
@@ -20,6 +20,10 @@ FORMATS = ("JPEG", "PNG", "WEBP", "AVIF", "HEIF", "BMP", "TIFF", "GIF", "PPM")
 PIXELS_PER_STRIP = 4_000_000
 WHITE_IS_ZERO = 0
 TOO_MANY_PIXELS = f"it has over {MAX_PIXELS // 10**6} megapixels. Save a smaller copy."
+NOT_AN_IMAGE = (
+    "not an image of a kind that is read here, or its header is truncated. "
+    "Use JPEG, PNG, WebP, HEIC, AVIF, BMP, TIFF, GIF, PPM, .npy, .npz or .zip."
+)
 
 register_heif_opener()
 # Pillow warns from 89 megapixels; the limit above is enforced instead.
@@ -97,11 +101,7 @@ def plain_causes(name: str) -> Iterator[None]:
     except Image.DecompressionBombError as error:
         raise UnreadableImage(name, TOO_MANY_PIXELS) from error
     except UnidentifiedImageError as error:
-        raise UnreadableImage(
-            name,
-            "not an image, or its header is truncated. "
-            "Use JPEG, PNG, WebP, HEIC, AVIF, BMP, TIFF, GIF, PPM, .npy, .npz or .zip.",
-        ) from error
+        raise UnreadableImage(name, NOT_AN_IMAGE) from error
     except Exception as error:  # Each codec has errors of its own.
         if isinstance(error, OSError) and error.filename:
             raise UnreadableImage(name, f"{error.strerror}.") from error
@@ -174,9 +174,8 @@ def _conversion(image: Image.Image) -> Callable[[Image.Image], Image.Image]:
             (np.asarray(strip) >> shift).astype(np.uint8) ^ inversion
         ).convert("RGB")
     if image.mode == "CMYK" and (profile := image.info.get("icc_profile")):
-        inks = ImageCms.ImageCmsProfile(io.BytesIO(profile))
-        if inks.profile.xcolor_space == "CMYK":
-            screen = ImageCms.createProfile("sRGB")
+        with suppress(OSError, ImageCms.PyCMSError):  # Unreadable, or not of inks.
+            inks, screen = io.BytesIO(profile), ImageCms.createProfile("sRGB")
             return ImageCms.buildTransform(inks, screen, "CMYK", "RGB").apply
     return _on_white if image.has_transparency_data else lambda strip: strip.convert("RGB")
 

@@ -19,6 +19,7 @@ from les_core.data.arrays import Layout, StoredArray, as_array, check_range
 from les_core.data.decode import (
     FORMATS,
     MAX_BYTES,
+    NOT_AN_IMAGE,
     UnreadableImage,
     check_length,
     open_image,
@@ -44,6 +45,10 @@ class Picture:
     content: bytes | None = None  # its file, if that holds nothing else
 
 
+class NoImage(UnreadableImage):
+    """A member of an archive that does not even claim to be an image that can be read."""
+
+
 Pictures = Iterator[Picture | UnreadableImage]
 Opener = Callable[[], IO[bytes]]
 
@@ -64,13 +69,17 @@ def read_pictures(path: str | Path) -> Pictures:
 
 
 def as_image(image: Any) -> Image.Image:
-    """RGB from a PIL image, a path, or one uint8 or [0, 1] float array or tensor."""
-    if isinstance(image, str | os.PathLike):
-        first, *others = islice(read_pictures(os.fspath(image)), 2)
+    """RGB from a path, a file, its bytes, a PIL image, or a uint8 or [0, 1] array or tensor."""
+    image = image.read() if hasattr(image, "read") else image
+    is_content = isinstance(image, bytes | bytearray | memoryview)
+    if is_content or isinstance(image, str | os.PathLike):
+        name = "The file" if is_content else os.fspath(image)
+        pictures = pictures_in(bytes(image), name) if is_content else read_pictures(name)
+        first, *others = islice(pictures, 2)
         if isinstance(first, UnreadableImage):
             raise first
         if others:
-            raise LesError(f"{image} holds several images. Give one.")
+            raise LesError(f"{name} holds several images. Give one.")
         return first.image
     if isinstance(image, Image.Image):
         if image.mode not in ("I", "F"):
@@ -81,7 +90,7 @@ def as_image(image: Any) -> Image.Image:
     image = as_array(image)
     if not isinstance(image, np.ndarray):
         kind = type(image).__name__
-        raise LesError(f"Give a PIL image, a path, an array or a tensor, not a {kind}.")
+        raise LesError(f"Give a PIL image, a path, a file, an array or a tensor, not a {kind}.")
     layout = Layout.of(image.shape, image.dtype, "The array")
     if layout.count > 1:
         raise LesError(f"The array holds {layout.count:,} images. Give one.")
@@ -223,15 +232,23 @@ def archive_members(
 
 def _members(archive: zipfile.ZipFile, name: str) -> Pictures:
     places = archive_members(archive, name)
-    images = [
-        m for m in places if is_meant_as_image(places[m], m.file_size, partial(archive.open, m))
-    ]
-    if not images:
+    wanted = {m: p for m, p in places.items() if not _is_side_data(p, partial(archive.open, m))}
+    if not wanted:
         raise UnreadableImage(name, "there are no images in it.")
-    for member in images:
-        inner = name if len(images) == 1 else f"{name}/{places[member]}"
-        pictures = _pictures(partial(archive.open, member), member.file_size, inner, packed=True)
-        yield from _guarded(pictures, inner)
+    for member, place in wanted.items():
+        inner, open_it = (
+            name if len(wanted) == 1 else f"{name}/{place}",
+            partial(archive.open, member),
+        )
+        if is_meant_as_image(place, member.file_size, open_it):
+            yield from _guarded(_pictures(open_it, member.file_size, inner, packed=True), inner)
+        else:
+            yield NoImage(inner, NOT_AN_IMAGE)
+
+
+def _is_side_data(place: str, open_it: Opener) -> bool:
+    """Labels and the like, which an .npz keeps beside its images."""
+    return place.lower().endswith(".npy") and not is_meant_as_image(place, 0, open_it)
 
 
 def _numbered(name: str, index: int, count: int) -> str:

@@ -24,9 +24,13 @@ def check_k(k: ArrayLike) -> np.ndarray:
     return percent
 
 
-def percentile_threshold(calibration: np.ndarray, k: ArrayLike) -> np.ndarray:
-    """The K-th percentile of natural energies. An energy above it is flagged."""
-    return np.asarray(np.percentile(calibration.astype(np.float64), check_k(k)))
+def percentile_threshold(calibration: np.ndarray, k: ArrayLike, ranks: bool = False) -> np.ndarray:
+    """The K-th percentile of natural energies. An energy above it is flagged.
+
+    Where only `ranks` have a meaning, nothing lies between two scores, so it is the lower one.
+    """
+    values, percent = calibration.astype(np.float64), check_k(k)
+    return np.asarray(np.percentile(values, percent, method="lower" if ranks else "linear"))
 
 
 def is_flagged(energies: Any, threshold: Any) -> Any:
@@ -59,8 +63,8 @@ class Calibration:
         below, above = self.energies[math.floor(place)], self.energies[math.ceil(place)]
         return np.asarray(below + float(place % 1) * (above - below))
 
-    def threshold(self, side: float, k: float = DEFAULT_K) -> float:
-        return float(percentile_threshold(self.at(side), k))
+    def threshold(self, side: float, k: float = DEFAULT_K, ranks: bool = False) -> float:
+        return float(percentile_threshold(self.at(side), k, ranks))
 
     def as_if_at(self, side: float, sides: np.ndarray, energies: np.ndarray) -> np.ndarray:
         """Energies of images of many sizes on one size's scale: each keeps its verdict at any K."""
@@ -80,9 +84,7 @@ class Calibration:
             )
         span = (float(sides.min()), float(sides.max()))
         if len(self.sides) == 1:
-            return Calibration(
-                (float(np.median(sides)),), energies[None].astype(np.float32), origin, span
-            )
+            return Calibration((float(np.median(sides)),), energies[None], origin, span)
         curve = [self.threshold(side) for side in self.sides]
         relative = energies / np.interp(np.log(sides), np.log(self.sides), curve)
         return Calibration(

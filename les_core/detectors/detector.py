@@ -1,11 +1,12 @@
 """What every detector is: images in, one energy an image out. Verdicts are made here for all."""
 
+import logging
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 from PIL.Image import Image
@@ -13,21 +14,28 @@ from PIL.Image import Image
 from les_core.base.errors import LesError
 from les_core.base.storage import write_atomically
 from les_core.data.decode import to_pixels
+from les_core.data.given import pictures_of
 from les_core.data.origin import Origin
 from les_core.data.pictures import as_image
+from les_core.detectors.batches import as_tensor
 from les_core.detectors.calibration import DEFAULT_K, UNCALIBRATED, Calibration, is_flagged, side_of
+from les_core.detectors.scored import ScoredSet
 from les_core.detectors.verdict import SMALLEST_SIDE, TOO_SMALL, Scan, Verdict
 
 if TYPE_CHECKING:
     from torch import Tensor
 
+    from les_core.attacks.adaptive import ScoreLimit
+    from les_core.classifiers.classifier import Classifier
+
 MODEL_SIZES = (32, 64, 224)
 OWN_IMAGES = Origin(kind="images")
-AnyDetector = TypeVar("AnyDetector", bound="Detector")
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Detector(ABC):
+    ONLY_RANKS: ClassVar[bool] = False  # whether its scores have no scale that is known
+
     name: str
     size: int  # of the models that it is attacked and evaluated through
     by_size: Calibration = UNCALIBRATED
@@ -54,7 +62,11 @@ class Detector(ABC):
 
     def layer_energies(self, images: "Tensor | np.ndarray") -> "Tensor":
         """N×layers; the last is the energy."""
-        return self.energy(images)[:, None]
+        return as_tensor(self.measure(images, every_layer=True))
+
+    def measure(self, images: "Tensor | np.ndarray", *, every_layer: bool) -> np.ndarray:
+        """The same as an array, with the last column alone if that is all that is needed."""
+        return self.energy(images).numpy()[:, None]
 
     def differentiable_energy(self, pixels: "Tensor") -> "Tensor":
         """As `energy`, of [0, 1] floats and with gradients. Nothing is checked or rounded."""
@@ -84,6 +96,16 @@ class Detector(ABC):
         """The classifier that it looks into; empty if it needs only the image."""
         return ""
 
+    def guarding(self, classifier: "Classifier") -> Self:
+        """One that looks into a classifier refuses any other than the one it was fitted on."""
+        return self
+
+    def limit(self, k: float, size: tuple[int, int] | None = None) -> "ScoreLimit":
+        """For the adaptive attack: a little under the threshold, so that any machine agrees."""
+        from les_core.attacks.adaptive import ScoreLimit
+
+        return ScoreLimit(self.differentiable_energy, 0.995 * self.threshold(k, size))
+
     @property
     def home_data(self) -> str | None:
         """The built-in data set whose classifiers suit it."""
@@ -98,9 +120,9 @@ class Detector(ABC):
         """Empty unless changed copies stand in for some clean images."""
         return ""
 
-    def calibration_copy(self, image: Image, turn: int) -> Image:
+    def calibration_copy(self, pixels: np.ndarray, image_id: int) -> np.ndarray:
         """What stands in for a clean image in a calibration."""
-        return image
+        return pixels
 
     @property
     def warning(self) -> str | None:
@@ -117,16 +139,13 @@ class Detector(ABC):
     def save(self, path: str | Path) -> None:
         write_atomically(Path(path), self.to_bytes())
 
-    def check_protects(self, classifier: str) -> None:
-        if self.reads not in ("", classifier):
-            raise LesError(
-                f"The detector {self.name} looks into {self.reads}, so it cannot guard the "
-                f"classifier {classifier}. Choose {self.reads}, or fit one: les train --kind."
-            )
+    def __getstate__(self) -> dict[str, Any]:
+        """Sessions and networks are made again on first use."""
+        return {each.name: getattr(self, each.name) for each in fields(self)}
 
     def threshold(self, k: float = DEFAULT_K, size: tuple[int, int] | None = None) -> float:
         """For images of this width and height, or of its own size."""
-        return self.by_size.threshold(side_of(*size) if size else self.size, k)
+        return self.by_size.threshold(side_of(*size) if size else self.size, k, self.ONLY_RANKS)
 
     def flags(self, images: "Tensor | np.ndarray", k: float = DEFAULT_K) -> "Tensor":
         """Which images lie above the threshold. It raises where a verdict would carry a doubt."""
@@ -138,7 +157,7 @@ class Detector(ABC):
         return flagged
 
     def judge(self, image: Any, k: float = DEFAULT_K) -> Verdict:
-        """The verdict on a path, a PIL image, an array or a tensor, taken as it is."""
+        """The verdict on a path, a file, bytes, a PIL image, an array or a tensor, as it is."""
         return self.verdict(self.scan([as_image(image)])[0], k)
 
     def scan(self, images: Sequence[Image]) -> list[Scan]:
@@ -163,13 +182,12 @@ class Detector(ABC):
         """The same detector, to be attacked and evaluated through models of another size."""
         return self if size == self.size else replace(self, size=size)
 
-    def recalibrated(self, images: "Tensor | np.ndarray", origin: Origin = OWN_IMAGES) -> Self:
+    def recalibrated(self, images: Any, origin: Origin = OWN_IMAGES) -> Self:
         """The same network with a threshold from these clean images, valid near their size."""
-        energies = self.energy(images).numpy()
-        for turn, row in enumerate(images if self.calibration_note else ()):
-            if (copy := self.calibration_copy(image := as_image(row), turn)) is not image:
-                energies[turn] = self.energy(to_pixels(copy)[None]).item()
-        return self.with_clean(np.full(len(images), side_of(*images.shape[2:])), energies, origin)
+        sample = ScoredSet(self, is_for_threshold=True).add(pictures_of(images))
+        for refused in sample.refused:
+            logging.getLogger(__name__).warning("Skipped %s", refused)
+        return sample.calibrated(origin)
 
     def with_clean(self, sides: np.ndarray, energies: np.ndarray, origin: Origin) -> Self:
         """The same detector with a threshold from the energies of clean images of these sizes."""

@@ -11,11 +11,11 @@ from les_core.base.workspace import Workspace
 from les_core.classifiers.classifier import Classifier
 from les_core.data.dataset import ImageSet, Split
 from les_core.data.sources import origin_of, read_split
-from les_core.detectors.detector import AnyDetector
 from les_core.detectors.les.mixture import make_mixture
 from les_core.detectors.les.pairs import Pairs, make_pairs
 from les_core.detectors.les.photo_pool import PhotoPool, read_pool
 from les_core.detectors.les.recipe import Recipe
+from les_core.detectors.scored import AnyDetector
 
 
 @dataclass

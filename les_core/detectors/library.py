@@ -2,6 +2,9 @@
 
 import re
 from pathlib import Path
+from typing import Any
+
+import numpy as np
 
 from les_core.base.errors import LesError
 from les_core.base.storage import stored_format
@@ -37,13 +40,25 @@ def find_detector(workspace: Workspace, name_or_file: str | Path) -> Path:
 
 
 def load_detector(
-    name_or_file: str | Path = DEFAULT_DETECTOR, workspace: Workspace | None = None
+    name_or_file: str | Path = DEFAULT_DETECTOR,
+    workspace: Workspace | None = None,
+    *,
+    classifier: Any = None,
 ) -> Detector:
-    """A bundled detector or baseline, one that the user saved, or a file of either."""
+    """A bundled detector or baseline, one that the user saved, or a file of either.
+
+    `classifier` is the name, file or module that a baseline looks into, if that is not listed.
+    """
     workspace = workspace or Workspace.from_environment()
     path = find_detector(workspace, name_or_file)
     is_baseline = stored_format(path) == BaselineHeader.FORMAT
-    return Baseline.read(path, workspace) if is_baseline else LesDetector.read(path)
+    detector = Baseline.read(path, workspace) if is_baseline else LesDetector.read(path)
+    if classifier is None or not detector.reads:
+        return detector
+    from les_core.classifiers.loading import as_classifier
+
+    blank = np.zeros((2, 3, detector.size, detector.size), np.uint8)
+    return detector.guarding(as_classifier(classifier, blank, workspace=workspace))
 
 
 def load_les_detector(name_or_file: str | Path, workspace: Workspace | None = None) -> LesDetector:
@@ -57,15 +72,25 @@ def require_les(detector: Detector) -> LesDetector:
 
 
 def own_detector_names(workspace: Workspace) -> list[str]:
+    """Of the LES detectors."""
+    own = set(saved_names(workspace))
+    return [name for name in detector_names(workspace) if name in own]
+
+
+def saved_names(workspace: Workspace) -> list[str]:
+    """Of the user's own detectors and baselines."""
     return [
-        name
-        for name, path in workspace.files("detectors").items()
-        if path == saved_path(workspace, name)
+        name for name, path in all_detectors(workspace).items() if path.parents[1] == workspace.home
     ]
 
 
-def saved_path(workspace: Workspace, name: str) -> Path:
-    return workspace.home / "detectors" / f"{name}.safetensors"
+def saved_path(workspace: Workspace, name: str, *, is_baseline: bool = False) -> Path:
+    baseline = workspace.home / "baselines" / f"{name}.safetensors"
+    return (
+        baseline
+        if is_baseline or baseline.exists()
+        else workspace.home / "detectors" / baseline.name
+    )
 
 
 def taken_names(workspace: Workspace) -> set[str]:
@@ -95,8 +120,6 @@ def check_new_name(workspace: Workspace, name: str) -> None:
 def save_as(workspace: Workspace, detector: Detector, name: str) -> Path:
     """Put a detector in the user's folder, where every page and command finds it."""
     check_new_name(workspace, name)
-    path = saved_path(workspace, name)
-    if isinstance(detector, Baseline):
-        path = workspace.home / "baselines" / path.name
+    path = saved_path(workspace, name, is_baseline=isinstance(detector, Baseline))
     detector.save(path)
     return path

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from les_core.attacks.catalogue import Attack
 from les_core.base.errors import LesError
@@ -24,7 +25,7 @@ from les_core.data.everyday import EverydayChange
 from les_core.data.origin import Origin, origin_from_version_1
 from les_core.detectors.calibration import DEFAULT_K, percentile_threshold
 from les_core.evaluation.intervals import ENDINGS
-from les_core.evaluation.trial import Measured, Trial
+from les_core.evaluation.trial import Trial
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -53,7 +54,7 @@ class Condition(Value):
     box: Box | None = None  # None where no model is used
     change: EverydayChange | None = None
     aim: float | None = None  # the K whose threshold a detector-aware attack stays under
-    name: str = ""  # instead of all those, for images that someone else attacked
+    name: str = ""  # what a user calls it, and all that is known of images attacked elsewhere
 
     @property
     def is_harmless(self) -> bool:
@@ -61,8 +62,12 @@ class Condition(Value):
 
     @property
     def title(self) -> str:
+        return self.title_at(DEFAULT_K)
+
+    def title_at(self, k: float) -> str:
+        """It says where an attack aimed, unless that is the K in force."""
         title = self.name or " + ".join(part.title for part in (self.attack, self.change) if part)
-        return title if self.aim in (None, DEFAULT_K) else f"{title} under K = {self.aim:g}"
+        return title if self.aim in (None, k) else f"{title} under K = {self.aim:g}"
 
 
 def _to_version_2(content: dict[str, Any]) -> dict[str, Any]:
@@ -88,7 +93,7 @@ class Cost(Value):
 
 class EvaluationHeader(Header):
     FORMAT = "evaluation"
-    UPGRADES = (_to_version_2, _to_version_3)
+    UPGRADES = (_to_version_2, _to_version_3, lambda content: content | {"k": DEFAULT_K})
     MAX_BYTES = 500_000_000
 
     detector: str  # its fingerprint
@@ -97,28 +102,55 @@ class EvaluationHeader(Header):
     data: Origin
     size: int
     calibrated_on: Origin
-    attacker: str
+    attacker: str = ""
     classifier: str  # empty if there was none
-    labelled: bool
+    labelled: bool = False
     note: str = ""  # what a folder was found to hold, and why its labels were not used
-    seed: int
+    seed: int = 0
     conditions: tuple[Condition, ...]
     versions: dict[str, str]
+    k: float  # the one that it was asked for
+    refused: int = 0  # files that got no verdict
+    only_ranks: bool = False  # the detector is a function, whose scores have no known scale
+    names: tuple[tuple[str, ...], ...] = ()  # of the images of each set, where they have any
 
 
 @dataclass(frozen=True, eq=False)
-class Evaluation(Measured):
+class Evaluation:
+    """Its sets are the natural images, and then each condition's. NaN fills up a short set."""
+
     header: EvaluationHeader
     calibration: np.ndarray
     image_ids: np.ndarray
+    labels: np.ndarray  # empty without a classifier, as the predictions are
+    predictions: np.ndarray  # sets × images
+    changed: np.ndarray
+    energies: np.ndarray  # sets × images × layers
+
+    @property
+    def present(self) -> np.ndarray:
+        return np.asarray(~np.isnan(self.energies[..., -1]))
+
+    @property
+    def natural_count(self) -> int:
+        return int(self.present[0].sum())
+
+    def trial(self, index: int) -> Trial:
+        right = self.predictions[[0, index + 1]] == self.labels
+        clean, rows = self.present[[0, index + 1]]
+        attacked = self.energies[index + 1, rows]
+        return Trial(self.energies[0, clean], attacked, self.changed[index + 1, rows], *right)
 
     @cached_property
     def key(self) -> str:
         """Equal for equal content."""
         return self.header.pack(fingerprint([self.calibration, self.energies, self.predictions]))
 
-    def threshold(self, k: float = DEFAULT_K) -> float:
-        return float(percentile_threshold(self.calibration, k))
+    def threshold(self, k: float | None = None) -> float:
+        return float(self.thresholds(self.header.k if k is None else k))
+
+    def thresholds(self, ks: ArrayLike) -> np.ndarray:
+        return percentile_threshold(self.calibration, ks, self.header.only_ranks)
 
     def trials(self, box: Box) -> dict[Condition, Trial]:
         return {
@@ -161,14 +193,16 @@ class Evaluation(Measured):
         through = np.any([trial.slipped_through(self.threshold(k)) for trial in trials], 0)
         return int(through.sum()), int(trials[0].right_before.sum())
 
-    def table(self, k: float = DEFAULT_K) -> "pd.DataFrame":
+    def table(self, k: float | None = None) -> "pd.DataFrame":
         """One row an attack. Each ROC-AUC and rate has its 95% interval beside it."""
         import pandas as pd
 
         header, threshold = self.header, self.threshold(k)
+        k = header.k if k is None else k
         table = pd.DataFrame(
-            {"detector": header.detector_name, "attack": condition.title}
+            {"detector": header.detector_name, "attack": condition.title_at(k)}
             | {"box": condition.box or "none", "k": k, "threshold": threshold}
+            | {"data": str(header.data), "calibrated_on": str(header.calibrated_on)}
             | {"clean_images": len(trial.natural), "attacked_images": len(trial.attacked)}
             | trial.row(threshold)
             for condition, trial in ((c, self.trial(i)) for i, c in enumerate(header.conditions))
@@ -188,6 +222,7 @@ class Evaluation(Measured):
         }
         table = pd.DataFrame(
             {
+                "detector": self.header.detector_name,
                 "image": np.tile(np.arange(images), sets),
                 "attack": np.repeat(["natural", *(c.title for c in conditions)], images),
                 "box": np.repeat(["none", *(c.box or "none" for c in conditions)], images),
@@ -196,7 +231,9 @@ class Evaluation(Measured):
             | {"changed": self.changed.ravel()}
             | {f"energy_{i + 1}": self.energies[..., i].ravel() for i in range(layers)}
         )
-        return table[self.present.ravel()]
+        table = table[self.present.ravel()]
+        names = [name for each in self.header.names for name in each]
+        return table.assign(image=names) if names else table
 
     def to_bytes(self) -> bytes:
         arrays = {f.name: getattr(self, f.name) for f in fields(self) if f.name != "header"}
@@ -233,6 +270,7 @@ class Evaluation(Measured):
             and np.isfinite(self.calibration).all()
             and np.isfinite(self.energies[self.present]).all()
             and self.present[:, : classified or 1].all()
+            and sum(map(len, self.header.names)) in (0, self.present.sum())
         )
 
 

@@ -17,12 +17,10 @@ STANDARD_ATTACKS = (
 
 
 def conditions_for(
-    attacks: Sequence[Attack], boxes: Sequence[Box] = ("black", "white")
+    attacks: Sequence[Attack], boxes: Sequence[Box] = ("black", "white"), k: float = DEFAULT_K
 ) -> tuple[Condition, ...]:
     return tuple(
-        Condition(
-            attack=attack, box=box, aim=DEFAULT_K if attack.kind.family == DETECTOR_AWARE else None
-        )
+        Condition(attack=attack, box=box, aim=k if attack.kind.family == DETECTOR_AWARE else None)
         for attack in attacks
         for box in ([None] if attack.kind.family == NOISE else boxes)
     )
@@ -63,3 +61,9 @@ CONDITIONS: dict[Suite, tuple[Condition, ...]] = {
         *(Condition(change=change) for change in _HARMLESS),
     ),
 }
+
+
+def conditions_of(suite: Suite, k: float = DEFAULT_K) -> tuple[Condition, ...]:
+    """With an attacker who aims at this very K, where the suite has one who knows it."""
+    asked = conditions_for([Attack.of("adaptive")], ["white"], k) if suite == "stress" else ()
+    return tuple(dict.fromkeys([*CONDITIONS[suite], *asked]))

@@ -113,30 +113,3 @@ class Trial:
             "accuracy_without_detector": (right, count),
             "error_without_detector": ((~self.right_after).sum(), count),
         }
-
-
-@dataclass(frozen=True, eq=False)
-class Measured:
-    """Along the first axis of all but the labels: the natural images, then each condition.
-
-    Without a classifier, labels and predictions are empty, and NaN energies fill up short sets.
-    """
-
-    labels: np.ndarray
-    predictions: np.ndarray
-    changed: np.ndarray
-    energies: np.ndarray  # sets × images × layers
-
-    @property
-    def present(self) -> np.ndarray:
-        return np.asarray(~np.isnan(self.energies[..., -1]))
-
-    @property
-    def natural_count(self) -> int:
-        return int(self.present[0].sum())
-
-    def trial(self, index: int) -> Trial:
-        right = self.predictions[[0, index + 1]] == self.labels
-        clean, rows = self.present[[0, index + 1]]
-        attacked = self.energies[index + 1, rows]
-        return Trial(self.energies[0, clean], attacked, self.changed[index + 1, rows], *right)

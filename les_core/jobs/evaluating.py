@@ -7,12 +7,13 @@ from typing import Any
 from les_core.base.cache import trim_cache
 from les_core.base.progress import Progress
 from les_core.base.workspace import Workspace
-from les_core.data.sources import DATA_NAMES
+from les_core.data.sources import DATA_NAMES, native_size
+from les_core.detectors.detector import Detector
 from les_core.detectors.library import load_detector
 from les_core.evaluation.results import Suite
 from les_core.evaluation.suites import COMPARISON_IMAGES, CONDITIONS
 from les_core.jobs.runs import Run
-from les_core.workflows.evaluation import Bench
+from les_core.workflows.evaluation import evaluate_on_data
 
 TEST_IMAGES = 300  # of 32 pixels; fewer of a larger size
 MIN_TEST_IMAGES = 30
@@ -23,38 +24,29 @@ def attack_cache(workspace: Workspace, data: str, job_folder: Path) -> Path:
     return workspace.shared_cache if data in DATA_NAMES else job_folder / "attacks"
 
 
-def tidy_caches(workspace: Workspace, job_folder: Path) -> None:
-    shutil.rmtree(job_folder / "attacks", ignore_errors=True)
-    trim_cache(workspace.shared_cache)
-
-
-def bench_for(
-    workspace: Workspace,
-    data: str,
-    size: int,
-    suite: Suite,
-    progress: Progress,
-    cache: Path,
-    **models: Any,
-) -> Bench:
+def image_count(size: int, suite: Suite) -> int:
     pixels = (COMPARISON_IMAGES if suite == "comparison" else TEST_IMAGES) * 32 * 32
-    images = max(MIN_TEST_IMAGES, pixels // size**2)
-    return Bench.load(workspace, data, size, images, cache=cache, progress=progress, **models)
+    return max(MIN_TEST_IMAGES, pixels // size**2)
 
 
 def work(
     workspace: Workspace,
     folder: Path,
     progress: Progress,
-    detector: str,
+    detector: str | Detector,
     data: str,
     suite: Suite,
     **models: Any,
 ) -> None:
-    loaded, cache = load_detector(detector, workspace), attack_cache(workspace, data, folder)
-    bench = bench_for(workspace, data, loaded.size, suite, progress, cache, **models)
-    evaluation = bench.evaluate(
-        loaded, CONDITIONS[suite], progress, with_cost=suite == "comparison"
+    """A detector that is given whole is saved with its evaluation."""
+    loaded = load_detector(detector, workspace) if isinstance(detector, str) else detector
+    size = native_size(data) if loaded.suits_any_size and data in DATA_NAMES else loaded.size
+    models["cache"], run = attack_cache(workspace, data, folder), Run(workspace, loaded.name)
+    evaluation = evaluate_on_data(
+        workspace, loaded, data, image_count(size, suite), CONDITIONS[suite], progress, **models
     )
-    Run(workspace, detector).write_evaluation(evaluation, suite, data)
-    tidy_caches(workspace, folder)
+    if loaded is detector:
+        loaded.save(run.detector_path)
+    run.write_evaluation(evaluation, suite, data)
+    shutil.rmtree(folder / "attacks", ignore_errors=True)
+    trim_cache(workspace.shared_cache)

@@ -1,5 +1,6 @@
 """What a worker does for a training run."""
 
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -15,8 +16,10 @@ from les_core.detectors.les import fitting
 from les_core.detectors.les.presets import preset
 from les_core.detectors.les.training import train_stage
 from les_core.evaluation.suites import CONDITIONS
-from les_core.jobs.evaluating import attack_cache, bench_for, tidy_caches
+from les_core.jobs import evaluating
+from les_core.jobs.evaluating import attack_cache, image_count
 from les_core.jobs.runs import Run
+from les_core.workflows.evaluation import Bench
 
 
 def work(workspace: Workspace, folder: Path, progress: Progress, last_stage: int) -> None:
@@ -30,16 +33,12 @@ def work(workspace: Workspace, folder: Path, progress: Progress, last_stage: int
         run.write_stage(depth, stages[-1])
     if len(stages) < len(plan.recipe.stages):
         return
-    detector = fitting.fit(examples, stages)
+    detector = replace(fitting.fit(examples, stages), name=run.name)
     # A first detector is worth having even if its evaluation fails; an earlier one is not risked.
     if not run.saved:
         detector.save(run.detector_path)
-    bench = bench_for(workspace, plan.data, detector.size, "standard", progress, cache)
-    evaluation = bench.evaluate(detector, CONDITIONS["standard"], progress)
-    detector.save(run.detector_path)
-    run.write_evaluation(evaluation, "standard", plan.data)
+    evaluating.work(workspace, folder, progress, detector, plan.data, "standard")
     run.saved_marker.touch()
-    tidy_caches(workspace, folder)
 
 
 def warm_up(workspace: Workspace, progress: Progress) -> None:
@@ -50,7 +49,8 @@ def warm_up(workspace: Workspace, progress: Progress) -> None:
     train_stage(
         recipe.with_stages(steps=[1] * len(recipe.stages)), examples.pairs, [], snapshot_count=2
     )
-    bench = bench_for(workspace, PHOTO_TILES, examples.size, "standard", progress, cache)
+    count = image_count(examples.size, "standard")
+    bench = Bench.load(workspace, PHOTO_TILES, examples.size, count, cache=cache, progress=progress)
     with torch_threads(1):  # Nobody waits for this yet, and someone may be waiting for a page.
         for condition in CONDITIONS["standard"]:
             bench.classifier.predict(bench.attacked(condition, progress=progress))

@@ -62,15 +62,15 @@ def _rows(workspace: Workspace, cell: Cell) -> Iterator[Row]:
     pool = _images(workspace, cell.data, "calibration", None).images
     clean = np.roll(pool, -cell.recipe.seed * cell.calibration_images, 0)[: cell.calibration_images]
     detector = _fitted(cell.kind, examples).recalibrated(clean)
-    settings["calibration_images"] = len(clean)
+    settings["calibration_images"] = len(detector.calibration)
     if cell.extra == "cost":
         settings |= dict(measure_cost(detector, bench.test.images))
     norms = []
     if cell.extra == "layers" and isinstance(detector, LesDetector):
         norms = _norms(kernel for kernel, _ in detector.layers)
-    measured = bench.measure(detector, cell.conditions)
+    evaluation = bench.evaluate(detector, cell.conditions)
     for index, condition in enumerate(cell.conditions):
-        trial = measured.trial(index)
+        trial = evaluation.trial(index)
         row = settings | {"attack": condition.title, "box": condition.box or "none"}
         # The same for every cell, so that a difference between two is resampled in pairs.
         count = len(bench.test)

@@ -6,28 +6,29 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
-from les_core.attacks.adaptive import ScoreLimit
 from les_core.attacks.cache import AttackCache
-from les_core.attacks.catalogue import DETECTOR_AWARE, Attack
+from les_core.attacks.catalogue import Attack
 from les_core.attacks.run import run_attack
 from les_core.base.errors import LesError
 from les_core.base.progress import Progress, portion, silent
-from les_core.base.storage import versions
 from les_core.base.workspace import Workspace
 from les_core.classifiers.classifier import Classifier
 from les_core.classifiers.library import default_roles
-from les_core.classifiers.loading import load_classifier
-from les_core.data.dataset import ImageSet, image_ids
+from les_core.classifiers.loading import as_classifier, load_classifier
+from les_core.data.dataset import ImageSet
 from les_core.data.origin import Origin
-from les_core.data.sources import origin_of, read_split
+from les_core.data.sources import DATA_NAMES, native_size, origin_of, read_split
+from les_core.detectors.baselines.baseline import Baseline
 from les_core.detectors.calibration import DEFAULT_K
 from les_core.detectors.detector import Detector
-from les_core.evaluation.results import Condition, Cost, Evaluation, EvaluationHeader
-from les_core.evaluation.trial import Measured
+from les_core.detectors.scored import ScoredSet
+from les_core.evaluation.results import Condition, Cost, Evaluation
+from les_core.evaluation.suites import CONDITIONS
+from les_core.workflows.assembling import evaluation_of
 
 
 @dataclass(frozen=True)
@@ -50,7 +51,7 @@ class Bench:
         images: int,
         *,
         attacker: str | None = None,
-        classifier: str | None = None,
+        classifier: str | Classifier | None = None,
         cache: Path | None = None,
         seed: int = 0,
         progress: Progress = silent,
@@ -58,7 +59,7 @@ class Bench:
         test = read_split(workspace, data, "test", size, images, progress)
         roles = default_roles(data, size)
         black_box = load_classifier(attacker or roles.attacker, progress, workspace)
-        protected = load_classifier(classifier or roles.classifier, progress, workspace)
+        protected = as_classifier(classifier or roles.classifier, test.images, progress, workspace)
         for model in (black_box, protected):
             if model.size != size:
                 raise LesError(
@@ -75,18 +76,18 @@ class Bench:
         self, condition: Condition, detector: Detector | None = None, progress: Progress = silent
     ) -> np.ndarray:
         """Only the detector-aware attack needs the detector."""
-        images, attack = self.test.images, condition.attack
+        images, attack, seed = self.test.images, condition.attack, self.seed
         if attack:
             model = self.black_box if condition.box == "black" else self.classifier
             labels = self._labels_to_leave(attack, model)
-            if detector and attack.kind.family == DETECTOR_AWARE:
-                limit = ScoreLimit(
-                    detector.differentiable_energy, detector.threshold(condition.aim or DEFAULT_K)
+            if detector and condition.aim is not None:
+                limit = detector.limit(condition.aim, (images.shape[3], images.shape[2]))
+                images = run_attack(
+                    attack, model, images, labels, seed=seed, limit=limit, progress=progress
                 )
-                images = run_attack(attack, model, images, labels, limit=limit, progress=progress)
             else:
-                images = self.attacks_made(attack, model, images, labels, self.seed, progress)
-        return condition.change(images, self.seed) if condition.change else images
+                images = self.attacks_made(attack, model, images, labels, seed, progress)
+        return condition.change(images, seed) if condition.change else images
 
     def _labels_to_leave(self, attack: Attack, model: Classifier) -> np.ndarray:
         if model is self.classifier:
@@ -96,60 +97,67 @@ class Bench:
             return model.predict(self.test.images)
         return model.labels_for(self.test)
 
-    def measure(
-        self,
-        detector: Detector,
-        conditions: Sequence[Condition],
-        progress: Progress = silent,
-    ) -> Measured:
-        natural = self.test.images
-
-        def of_set(images: np.ndarray) -> tuple[np.ndarray, ...]:
-            changed = np.asarray((images != natural).any((1, 2, 3)))
-            return (
-                self.classifier.predict(images).astype(np.int16),
-                changed,
-                detector.layer_energies(images).numpy(),
-            )
-
-        sets = [of_set(natural)]
-        for index, condition in enumerate(conditions):
-            report = portion(progress, "Evaluating", index, len(conditions))
-            sets.append(of_set(self.attacked(condition, detector, report)))
-        return Measured(self.labels.astype(np.int16), *map(np.stack, zip(*sets, strict=True)))
-
     def evaluate(
         self,
         detector: Detector,
         conditions: Sequence[Condition],
         progress: Progress = silent,
         *,
+        k: float = DEFAULT_K,
         with_cost: bool = False,
     ) -> Evaluation:
-        detector.check_protects(self.classifier.name)
-        detector = detector.at_size(self.classifier.size)
+        detector = detector.guarding(self.classifier).at_size(self.classifier.size)
         if doubt := detector.size_note(detector.size, detector.size):
             raise LesError(doubt)
-        measured = self.measure(detector, conditions, progress)
-        header = EvaluationHeader(
-            detector=detector.fingerprint,
-            detector_name=detector.name,
-            cost=measure_cost(detector, self.test.images) if with_cost else None,
-            data=self.origin,
-            size=detector.size,
-            calibrated_on=detector.by_size.origin,
-            attacker=self.black_box.name,
-            classifier=self.classifier.name,
-            labelled=self.classifier.knows(self.test),
+
+        def scored(images: np.ndarray) -> ScoredSet[Detector]:
+            return ScoredSet(detector, self.classifier).add_pixels(images)
+
+        sets = []
+        for index, condition in enumerate(conditions):
+            report = portion(progress, "Evaluating", index, len(conditions))
+            sets.append((condition, scored(self.attacked(condition, detector, report))))
+        return evaluation_of(
+            detector,
+            self.origin,
+            scored(self.test.images),
+            sets,
+            k,
+            labels=self.labels,
             note=f"{self.test.note} {self.classifier.label_warning(self.test)}".strip(),
+            cost=measure_cost(detector, self.test.images) if with_cost else None,
+            attacker=self.black_box.name,
+            labelled=self.classifier.knows(self.test),
             seed=self.seed,
-            conditions=tuple(conditions),
-            versions=versions(),
         )
-        ids = image_ids(self.test.images)
-        return Evaluation(
-            **vars(measured), header=header, calibration=detector.calibration, image_ids=ids
-        )
+
+
+def evaluate_on_data(
+    workspace: Workspace,
+    detector: Detector,
+    data: str,
+    images: int,
+    conditions: Sequence[Condition],
+    progress: Progress = silent,
+    *,
+    k: float = DEFAULT_K,
+    recalibrate: bool = False,
+    **settings: Any,
+) -> Evaluation:
+    """What `les evaluate` and the app's jobs do. The settings are those of Bench.load."""
+    if detector.suits_any_size and data in DATA_NAMES:
+        detector = detector.at_size(native_size(data))
+    if isinstance(detector, Baseline) and detector.reads and not settings.get("classifier"):
+        settings["classifier"] = detector.model
+    bench = Bench.load(workspace, data, detector.size, images, progress=progress, **settings)
+    detector = detector.guarding(bench.classifier)
+    # Rows are compared at one K, which means one false-alarm rate only on the threshold's own data.
+    is_comparison = tuple(conditions) == CONDITIONS["comparison"]
+    is_foreign = detector.by_size.origin != bench.origin and not detector.suits_any_size
+    if recalibrate or (is_comparison and is_foreign):
+        clean = read_split(workspace, data, "calibration", detector.size, progress=progress)
+        detector = detector.recalibrated(clean.images, bench.origin)
+    return bench.evaluate(detector, conditions, progress, k=k, with_cost=is_comparison)
 
 
 def measure_cost(detector: Detector, images: np.ndarray) -> Cost:

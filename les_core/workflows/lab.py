@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from contextlib import nullcontext
 from dataclasses import astuple, dataclass, replace
 from pathlib import Path
 from typing import Any, Self
@@ -15,6 +16,7 @@ from les_core.attacks.run import run_attack
 from les_core.base.device import as_unit, torch_threads
 from les_core.base.errors import LesError
 from les_core.base.progress import Progress, silent
+from les_core.base.randomness import SameDraws
 from les_core.base.workspace import Workspace
 from les_core.classifiers.classifier import Classifier
 from les_core.classifiers.library import ROLES, default_roles
@@ -22,6 +24,7 @@ from les_core.classifiers.loading import load_classifier
 from les_core.data.decode import from_pixels
 from les_core.data.everyday import EverydayChange
 from les_core.data.pictures import as_image
+from les_core.detectors.baselines.baseline import Baseline
 from les_core.detectors.calibration import DEFAULT_K, is_flagged
 from les_core.detectors.detector import Detector
 from les_core.detectors.library import DEFAULT_DETECTOR, load_detector
@@ -62,6 +65,12 @@ class AttackResult:
     before: Reading
     after: Reading
     path: tuple[tuple[float, float], ...] = ()  # (margin, energy) by step, if the attack notes it
+    # Where an everyday change followed the attack: the original after that change alone.
+    only_changed: Reading | None = None
+
+    @property
+    def change_alone_fools(self) -> bool:
+        return self.only_changed is not None and self.only_changed.index != self.before.index
 
     @property
     def label_changed(self) -> bool:
@@ -70,7 +79,8 @@ class AttackResult:
     @property
     def fooled(self) -> bool:
         """An attack that aims at a class must reach it."""
-        return self.label_changed and self.attack.target in (None, self.after.index)
+        is_reached = self.attack.target in (None, self.after.index)
+        return self.label_changed and is_reached and not self.change_alone_fools
 
     @property
     def perturbation(self) -> np.ndarray:
@@ -96,6 +106,8 @@ class AttackResult:
         if self.fooled:
             return "fooled and caught" if flagged else "fooled and missed"
         failure = "target missed" if self.label_changed else "attack failed"
+        if self.label_changed and self.change_alone_fools:
+            failure = "the change alone alters the label"
         return f"{failure}, {'flagged' if flagged else 'not flagged'}"
 
 
@@ -113,8 +125,8 @@ class Lab:
                 f"{self.attacker.name} takes {self.attacker.size}-pixel images and "
                 f"{self.classifier.name} {self.classifier.size}-pixel ones. Choose two of one size."
             )
-        self.detector.check_protects(self.classifier.name)
-        object.__setattr__(self, "detector", self.detector.at_size(self.classifier.size))
+        detector = self.detector.guarding(self.classifier).at_size(self.classifier.size)
+        object.__setattr__(self, "detector", detector)
 
     @classmethod
     def for_image(
@@ -137,9 +149,10 @@ class Lab:
             roles = default_roles(None, THUMBNAIL if max(image_size) <= THUMBNAIL else PHOTO)
         else:
             roles = default_roles(judge.home_data, judge.size)
-        protected = load_classifier(
-            classifier or judge.reads or roles.classifier, progress, workspace
-        )
+        if isinstance(judge, Baseline) and judge.reads and not classifier:
+            protected = judge.model
+        else:
+            protected = load_classifier(classifier or roles.classifier, progress, workspace)
         return cls(protected, judge, rival or protected)
 
     @property
@@ -175,8 +188,7 @@ class Lab:
             raise LesError("To aim at a class, the attacker's model must have the same classes.")
         if attack.target == before.index:
             raise LesError(f"The image is already classified as {before.label}. Aim elsewhere.")
-        limit = ScoreLimit(self.detector.differentiable_energy, self.detector.threshold(k))
-        return Order(self, attack, before, self._attacker_s_label(before), limit)
+        return Order(self, attack, before, self._attacker_s_label(before), self.detector.limit(k))
 
     def margin(self, result: AttackResult) -> float:
         """In the attacker's model, the lead of its original label after the attack."""
@@ -186,7 +198,10 @@ class Lab:
 
     def changed(self, result: AttackResult, change: EverydayChange) -> AttackResult:
         """The same attack, with the attacked image put through an everyday change."""
-        return replace(result, after=self.read(change(result.after.pixels[None])[0]))
+        before, after = (
+            self.read(change(e.pixels[None])[0]) for e in (result.before, result.after)
+        )
+        return replace(result, after=after, only_changed=before)
 
     def _attacker_s_label(self, reading: Reading) -> np.ndarray:
         """Its own: given the classifier's, it would count a disagreement as already won."""
@@ -216,7 +231,8 @@ class Order:
     ) -> None:
         orders = [self, *others]
         # A class's server gives each visitor one core, and a batch is several visitors' work.
-        with torch_threads(max(torch.get_num_threads(), min(len(orders), os.cpu_count() or 1))):
+        threads = max(torch.get_num_threads(), min(len(orders), os.cpu_count() or 1))
+        with torch_threads(threads), SameDraws() if others else nullcontext():
             attacked = run_attack(
                 self.attack,
                 self.lab.attacker,

@@ -1,6 +1,7 @@
 """`les_core.evaluate`: any detector, against any attacks, with or without a classifier."""
 
 import logging
+import os
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
@@ -9,20 +10,27 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from les_core.attacks.adaptive import ScoreLimit
 from les_core.attacks.catalogue import Attack
+from les_core.attacks.own import run_own_attack
 from les_core.attacks.run import run_attack
-from les_core.base.errors import LesError
+from les_core.base.errors import LesError, blaming
 from les_core.base.progress import Progress, silent
 from les_core.base.wording import printable
 from les_core.base.workspace import Workspace
 from les_core.classifiers.classifier import Classifier
-from les_core.data.decode import to_pixels
+from les_core.classifiers.loading import as_classifier, load_classifier
+from les_core.data.arrays import as_array
+from les_core.data.given import Stack, is_path, origin_given, pictures_of
+from les_core.data.pictures import Pictures
 from les_core.data.sources import native_size, read_split
-from les_core.detectors.detector import OWN_IMAGES, Detector
-from les_core.evaluation.results import Evaluation
-from les_core.workflows import own_parts
-from les_core.workflows.own_images import ScoredSet, evaluate_sets
+from les_core.detectors.calibration import DEFAULT_K, check_k
+from les_core.detectors.detector import Detector
+from les_core.detectors.function import FunctionDetector
+from les_core.detectors.library import load_detector
+from les_core.detectors.scored import ScoredSet
+from les_core.evaluation.results import Condition, Evaluation
+from les_core.evaluation.suites import conditions_for
+from les_core.workflows.assembling import evaluation_of
 
 log = logging.getLogger(__name__)
 
@@ -30,13 +38,12 @@ log = logging.getLogger(__name__)
 def read_test_images(
     data: str = "photo-tiles", count: int = 200, workspace: Workspace | None = None
 ) -> tuple[Tensor, Tensor | None]:
-    """Floats in [0, 1] that nothing bundled was trained on, and their labels if they have any."""
+    """The test part as floats in [0, 1], and its labels if it has any."""
     part = read_split(
         workspace or Workspace.from_environment(), data, "test", native_size(data), count
     )
-    return torch.tensor(part.images) / 255, None if part.labels is None else torch.tensor(
-        part.labels
-    )
+    labels = None if part.labels is None else torch.tensor(part.labels)
+    return torch.tensor(part.images) / 255, labels
 
 
 def evaluate(
@@ -47,6 +54,7 @@ def evaluate(
     classifier: Any = None,
     labels: Any = None,
     calibration: Any = None,
+    k: float = DEFAULT_K,
     name: str | None = None,
     seed: int = 0,
     progress: Progress = silent,
@@ -61,88 +69,120 @@ def evaluate(
     attacks: by name, attacked images, an Attack, or a callable of (images, labels).
     classifier: a name, or an nn.Module that takes those floats. It adds the attacks' success.
     labels: a class number for each clean image; by default the classifier's predictions.
+    k: the K of the table, and the one that the adaptive attack aims at.
     """
     workspace = workspace or Workspace.from_environment()
     if not (isinstance(attacks, Mapping) and attacks and all(map(str, attacks))):
         raise LesError("attacks: give a dict of at least one name and its attack or images.")
-    judge = own_parts.as_detector(detector, workspace)
-    judge = replace(judge, name=name) if name else judge
-    sets, model, truth = {str(key): each for key, each in attacks.items()}, None, None
-    if classifier is not None or any(callable(a) or isinstance(a, Attack) for a in sets.values()):
-        clean, model = _clean_and_model(clean, classifier, progress, workspace)
-        if model:
-            judge.check_protects(model.name)
+    check_k(k)
+    judge, origin = _as_detector(detector, name, workspace), origin_given(clean)
+    stack = model = truth = None
+    if classifier is not None or any(map(_is_attack, attacks.values())):
+        stack, model = _stack_and_model(clean, classifier, progress, workspace)
         if labels is not None:
-            truth = own_parts.as_labels(labels, len(clean), len(model.classes) if model else None)
-        elif model:
-            truth = model.predict(clean)
+            with blaming("clean"):
+                stack = stack.in_order()
+        judge = judge.guarding(model) if model else judge
+        truth = _labels(labels, stack, model)
 
-    def scored(images: Any, argument: str) -> ScoredSet:
-        return ScoredSet.of(own_parts.pictures_of(images, argument), judge, argument)
+    def scored(images: Any, argument: str) -> ScoredSet[Detector]:
+        if isinstance(images, Stack):
+            return ScoredSet(judge, model).add_pixels(images.pixels, images.names)
+        result = ScoredSet(judge).add(_blamed(pictures_of(images, progress), argument))
+        for refused in result.refused:
+            log.warning("Skipped %s", refused)
+        return result.checked(argument)
 
-    natural = scored(clean, "clean")
-    if calibration is not None:
-        judge = scored(calibration, "calibration").calibrating(judge, OWN_IMAGES)
-    elif not judge.by_size.energies.size:
-        judge = natural.calibrating(judge, OWN_IMAGES.changed(whole=True))
-    weights = next(classifier.parameters(), None) if isinstance(classifier, nn.Module) else None
-    device = torch.device("cpu") if weights is None else weights.device
-    attacked, predictions = {}, [model.predict(clean)] if model else []
-    for key, attack in sets.items():
-        argument = f"attacks[{key!r}]"
-        if isinstance(attack, Attack):
-            attack = _from_catalogue(attack, argument, model, judge, clean, truth, seed, progress)
-        elif callable(attack):
-            attack = own_parts.run_own_attack(attack, argument, clean, truth, device, seed)
-        if model:
-            attack = _paired(attack, argument, clean, model)
-            predictions.append(model.predict(attack))
-        attacked[key] = scored(attack, argument)
-    evaluation = evaluate_sets(judge, OWN_IMAGES, natural, attacked)
+    if calibration is not None or not judge.by_size.energies.size:
+        source = clean if calibration is None else calibration
+        images = stack.pixels if stack and source is clean else source
+        whole = origin_given(source).changed(whole=source is clean or is_path(source))
+        judge = judge.recalibrated(_blamed(pictures_of(images, progress), "calibration"), whole)
+    natural, sets = scored(stack or clean, "clean"), []
+    for key, given in attacks.items():
+        condition, argument = Condition(name=str(key)), f"attacks[{key!r}]"
+        with blaming(argument):
+            if stack and isinstance(given, Attack):
+                if not model:
+                    raise LesError(f"{given.title} needs classifier=.")
+                condition = conditions_for([given], ["white"], k)[0].changed(name=str(key))
+                limit = judge.limit(k, natural.sizes[0])
+                pixels = run_attack(
+                    given,
+                    model,
+                    stack.pixels,
+                    np.asarray(truth),
+                    seed=seed,
+                    limit=limit,
+                    progress=progress,
+                )
+                given = replace(stack, pixels=pixels)
+            elif stack and callable(given):
+                pixels = run_own_attack(given, stack.pixels, truth, _device_of(classifier), seed)
+                given = replace(stack, pixels=pixels)
+            elif stack and model:
+                given = Stack.of(given).paired_with(stack)
+        sets.append((condition, scored(given, argument)))
+    about: dict[str, Any] = {"labels": truth, "labelled": labels is not None} if model else {}
+    evaluation = evaluation_of(judge, origin, natural, sets, k, seed=seed, **about)
     if evaluation.header.note:
-        log.warning("%s", printable(evaluation.header.note))
-    if not model:
-        return evaluation
-    header = evaluation.header.changed(
-        classifier=model.name, labelled=labels is not None, seed=seed
-    )
-    return replace(
-        evaluation, header=header, labels=np.asarray(truth), predictions=np.stack(predictions)
-    )
+        log.warning("%s", printable(f"{judge.name}: {evaluation.header.note}"))
+    return evaluation
 
 
-def _clean_and_model(
+def _is_attack(given: Any) -> bool:
+    return callable(given) or isinstance(given, Attack)
+
+
+def _blamed(pictures: Pictures, argument: str) -> Pictures:
+    with blaming(argument):
+        yield from pictures
+
+
+def _as_detector(given: Any, name: str | None, workspace: Workspace) -> Detector:
+    with blaming("detector"):
+        if is_path(given):
+            given = load_detector(os.fspath(given), workspace)
+        elif callable(given):
+            own_name = getattr(given, "__name__", type(given).__name__)
+            own_name = own_name.replace("<lambda>", "own detector")
+            given = FunctionDetector(name=own_name, size=32, function=given)
+        if not isinstance(given, Detector):
+            raise LesError(f"give a name, a detector or a function, not a {type(given).__name__}.")
+    return replace(given, name=name) if name else given
+
+
+def _stack_and_model(
     clean: Any, classifier: Any, progress: Progress, workspace: Workspace
-) -> tuple[np.ndarray, Classifier | None]:
+) -> tuple[Stack, Classifier | None]:
     """A named classifier knows its size, and the images are brought to it."""
-    if model := own_parts.named_classifier(classifier, progress, workspace):
-        return own_parts.stacked(clean, "clean", lambda image: model.fit(image).pixels), model
-    images = own_parts.stacked(clean, "clean", to_pixels)
-    return images, None if classifier is None else own_parts.wrapped_classifier(classifier, images)
+    if is_path(classifier):
+        with blaming("classifier"):
+            classifier = load_classifier(classifier, progress, workspace)
+    with blaming("clean"):
+        if isinstance(classifier, Classifier):
+            return Stack.of(clean, lambda image: classifier.fit(image).pixels), classifier
+        stack = Stack.of(clean)
+    return stack, None if classifier is None else as_classifier(classifier, stack.pixels)
 
 
-def _from_catalogue(
-    attack: Attack,
-    argument: str,
-    model: Classifier | None,
-    detector: Detector,
-    clean: np.ndarray,
-    labels: np.ndarray | None,
-    seed: int,
-    progress: Progress,
-) -> np.ndarray:
-    if model is None or labels is None:
-        raise LesError(f"{argument}: {attack.title} needs classifier=.")
-    limit = ScoreLimit(detector.differentiable_energy, detector.threshold(size=clean.shape[:1:-1]))
-    with own_parts.blaming(argument):
-        return run_attack(attack, model, clean, labels, seed=seed, limit=limit, progress=progress)
+def _labels(labels: Any, clean: Stack, model: Classifier | None) -> np.ndarray | None:
+    if labels is None:
+        return model.predict(clean.pixels) if model else None
+    with blaming("labels"):
+        values, count = np.asarray(as_array(labels)), len(clean.names)
+        if values.shape != (count,) or values.dtype.kind not in "iu":
+            found = f"{values.dtype} of shape {values.shape}"
+            raise LesError(f"give one whole number for each of the {count:,} images, not {found}.")
+        if values.min() < 0 or (model and values.max() >= len(model.classes)):
+            most = f" to {len(model.classes) - 1}, as the classifier's classes do" if model else ""
+            raise LesError(
+                f"they run from {values.min()} to {values.max()}, and must run from 0{most}."
+            )
+        return values.astype(np.int64)
 
 
-def _paired(images: Any, argument: str, clean: np.ndarray, model: Classifier) -> np.ndarray:
-    attacked = own_parts.stacked(images, argument)
-    if attacked.shape != clean.shape:
-        raise LesError(
-            f"{argument}: with a classifier, give an attacked copy of each clean image, in order. "
-            f"Its shape is {attacked.shape}, and {model.name} was given {clean.shape}."
-        )
-    return attacked
+def _device_of(classifier: Any) -> torch.device:
+    """An attack that was built around the user's own module wants its images there."""
+    weights = next(classifier.parameters(), None) if isinstance(classifier, nn.Module) else None
+    return torch.device("cpu") if weights is None else weights.device

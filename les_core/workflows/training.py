@@ -11,8 +11,8 @@ from les_core.attacks.cache import AttackCache
 from les_core.base.progress import Progress, silent
 from les_core.base.workspace import Workspace
 from les_core.classifiers.library import default_roles
-from les_core.classifiers.loading import load_classifier
-from les_core.data.sources import native_size, read_split
+from les_core.classifiers.loading import as_classifier
+from les_core.data.sources import native_size
 from les_core.detectors.detector import Detector
 from les_core.detectors.examples import Examples
 from les_core.detectors.les.pairs import Pairs
@@ -21,7 +21,6 @@ from les_core.detectors.les.recipe import Recipe
 from les_core.detectors.les.trace import TrainedStage
 from les_core.detectors.les.training import train_stage
 from les_core.detectors.registry import find_kind, fit_detector
-from les_core.workflows.own_parts import wrapped_classifier
 
 
 def train_detector(
@@ -40,11 +39,9 @@ def train_detector(
     """
     workspace, data, chosen = workspace or Workspace.from_environment(), str(data), find_kind(kind)
     recipe = preset(recipe) if isinstance(recipe, str) else recipe or chosen.recipe
-    if isinstance(substitute, nn.Module):
-        sample = read_split(workspace, data, "train", recipe.size or native_size(data), 2).images
-        model = wrapped_classifier(substitute, sample)
-    else:
-        model = load_classifier(substitute or usual_model(kind, data, recipe), progress, workspace)
+    size = recipe.size or native_size(data)
+    given = usual_model(kind, data, recipe) if substitute is None else substitute
+    model = as_classifier(given, np.zeros((2, 3, size, size), np.uint8), progress, workspace)
     attacks_made = AttackCache(Path(cache) if cache else None)
     return fit_detector(kind, Examples(workspace, data, recipe, model, attacks_made, progress))
 

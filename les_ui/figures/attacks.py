@@ -1,138 +1,76 @@
 """Figures of one attacked image."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
-import plotly.graph_objects as go
 
-from les_ui.figures.base import axis, layout, line, rule
-from les_ui.figures.colours import ADVERSARIAL, NATURAL, NEUTRAL, SERIES
-from les_ui.figures.energies import energy_axis, histogram
+from les_ui.figures.colours import ADVERSARIAL, DANGER, NATURAL, SERIES
+from les_ui.figures.energies import histogram
+from les_ui.figures.explorable import side_by_side
+from les_ui.figures.sketch import INK, Axis, Sketch
 
 if TYPE_CHECKING:
     from les_core.workflows.lab import AttackResult
 
+Place = Sequence[float]  # the margin in the attacker's model, and the energy
+
 
 def marked_histogram(
-    calibration: np.ndarray, threshold: float, before: float, after: float | None, height: int = 200
-) -> go.Figure:
-    rules = [rule(threshold, "threshold"), rule(before, "<br>original", NATURAL, dash="solid")]
-    if after is not None:
-        rules.append(rule(after, "<br><br>attacked", ADVERSARIAL, dash="solid", label_left=True))
-    furthest = max(mark["x0"] for mark in rules)
-    return histogram(
-        calibration,
-        None,
-        height=height,
-        title="Among natural images' energies",
-        legend=False,
-        rules=rules,
-        covering=[2.5 * furthest],  # room for its label
-        bins=40,
-    )
+    calibration: np.ndarray, threshold: float, before: float, after: float | None
+) -> str:
+    rules = [(threshold, "threshold", INK), (before, "original", NATURAL)]
+    rules += [] if after is None else [(after, "attacked", ADVERSARIAL)]
+    return histogram([calibration], "Among natural images' energies", rules, height=8.5)
 
 
-def sweep_figures(
-    results: Sequence["AttackResult"], threshold: float
-) -> tuple[go.Figure, go.Figure]:
-    before = results[0].before
-    epsilons = [0, *(result.attack.settings["eps"] for result in results)]
+def sweep_charts(results: Sequence["AttackResult"], threshold: float) -> str:
+    before, stops = results[0].before, range(len(results) + 1)
+    epsilons = ["0", *(f"{result.attack.settings['eps']:g}" for result in results)]
+    across = Axis("ε (in 1/255)", 0, stops[-1], dict(zip(stops, epsilons, strict=True)))
     readings = [before, *(result.after for result in results)]
-    across = axis("ε (in 1/255)", type="category")
-    dots: dict[str, Any] = {
-        "mode": "lines+markers",
-        "text": [reading.label for reading in readings],
-    }
-    confidence = [reading.probabilities[before.index] for reading in readings]
-    return (
-        go.Figure(
-            [line(epsilons, confidence, "confidence", SERIES[1], **dots)],
-            layout(
-                240,
-                title="Confidence in the original label",
-                xaxis=across,
-                yaxis=axis(tickformat=".0%", rangemode="tozero"),
-            ),
-        ),
-        go.Figure(
-            [
-                line(
-                    epsilons,
-                    [reading.energy for reading in readings],
-                    "energy",
-                    ADVERSARIAL,
-                    **dots,
-                )
-            ],
-            layout(
-                240,
-                title="Energy",
-                xaxis=across,
-                yaxis=axis(rangemode="tozero"),
-                shapes=[rule(threshold, "threshold", across=True)],
-            ),
-        ),
+    energies = [reading.energy for reading in readings]
+    sure = Sketch(across, Axis.shares("Confidence in the original label"))
+    loud = Sketch(across, Axis.linear("Energy", 0, 1.1 * max(threshold, *energies), "{:.3g}"))
+    return side_by_side(
+        sure.chart(sure.line(stops, [r.probabilities[before.index] for r in readings], SERIES[1])),
+        loud.chart(loud.level(threshold, "threshold"), loud.line(stops, energies, ADVERSARIAL)),
     )
 
 
-def path_figure(
-    path: Sequence[tuple[float, float]],
-    ordinary: tuple[float, float],
-    threshold: float,
-    height: int = 330,
-    black_box: bool = False,
-) -> go.Figure:
-    """Points are (the margin in the attacker's model, the energy)."""
-    whose = "the attacker's model" if black_box else "the classifier"
-    margins, energies = np.array(path).T
-    all_margins, all_energies = np.array([*path, ordinary, (0, threshold)]).T
-    slack = 0.12 * np.ptp(all_margins) + 0.1
-    left, right = min(all_margins.min() - slack, -2.5 * slack), all_margins.max() + slack
-    edges = np.array([all_energies.min() / 1.4, all_energies.max() * 1.4])
+@dataclass(frozen=True)
+class Race:
+    """Margin against energy. The adaptive attack's steps are short, so margins are compressed."""
 
-    def point(place: Sequence[float], name: str, colour: str, symbol: str) -> dict[str, object]:
-        marker = {"size": 13, "color": colour, "symbol": symbol}
-        return line([place[0]], [place[1]], name, colour, mode="markers", marker=marker)
+    sketch: Sketch
+    threshold: float
 
-    corner = {
-        "type": "rect",
-        "x0": left,
-        "x1": 0,
-        "y0": edges[0],
-        "y1": threshold,
-        "fillcolor": "rgba(214, 69, 93, 0.16)",
-        "line": {"width": 0},
-        "layer": "below",
-        "label": {
-            "text": "its own model fooled, and missed" if black_box else "fooled and missed",
-            "textposition": "bottom left",
-            "font": {"color": "#d6455d"},
-        },
-    }
-    steps = [f"step {step}" for step in range(len(path))]
-    return go.Figure(
-        [
-            line(
-                margins,
-                energies,
-                "steps",
-                NEUTRAL,
-                mode="lines+markers",
-                marker={"size": 5},
-                text=steps,
-            ),
-            point(path[0], "original", NATURAL, "circle"),
-            point(path[-1], "adaptive", ADVERSARIAL, "star"),
-            point(ordinary, "PGD", ADVERSARIAL, "x"),
-        ],
-        layout(
-            height,
-            legend=True,
-            xaxis=axis(
-                f"margin in {whose} (below 0 it is fooled)", range=[left, right], zeroline=True
-            ),
-            yaxis=energy_axis(edges),
-            shapes=[corner, rule(threshold, "threshold", across=True)],
-        ),
-    )
+    @classmethod
+    def holding(cls, places: Sequence[Place], threshold: float, whose: str = "") -> Self:
+        margins, energies = np.array([*places, (0, threshold)]).T
+        left, right = np.arcsinh([min(-1, 1.5 * margins.min()), max(1, 3 * margins.max())])
+        ticks = {float(np.arcsinh(tick)): f"{tick:g}" for tick in (-30, -10, -3, -1, 0, 1, 3, 10)}
+        inside = {place: text for place, text in ticks.items() if left <= place <= right}
+        across = Axis(f"margin{whose} (under 0, it is fooled)", left, right, inside)
+        up = Axis.decades("Energy", max(energies.min(), 1e-6) / 2, energies.max() * 1.4)
+        return cls(Sketch(across, up), threshold)
+
+    def point(self, place: Place, name: str, colour: str, down: float = 1.4) -> str:
+        x, y = np.arcsinh(place[0]), place[1]
+        return self.sketch.dot(x, y, colour) + self.sketch.note(x, y, name, colour, down=down)
+
+    def path(self, places: Sequence[Place] | np.ndarray) -> str:
+        margins, energies = np.transpose(places)
+        steps = self.sketch.curve(np.arcsinh(margins), energies, SERIES[1])
+        return steps + self.point(places[-1], "adaptive", SERIES[1])
+
+    def chart(self, *marks: str, height: float = 0) -> str:
+        sketch, left, bottom = self.sketch, self.sketch.x.low, self.sketch.y.low
+        return sketch.chart(
+            sketch.shade((left, 0), (bottom, self.threshold), DANGER),
+            sketch.note(left, bottom, "fooled and missed", DANGER),
+            sketch.level(self.threshold, "threshold"),
+            *marks,
+            height=height,
+        )

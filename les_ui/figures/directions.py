@@ -2,19 +2,17 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
-import plotly.graph_objects as go
 
 from les_core.evaluation.directions import Directions
-from les_ui.figures.base import axis, layout, line
 from les_ui.figures.colours import ADVERSARIAL, NATURAL, NEUTRAL, SERIES
 from les_ui.figures.images import data_address, full_contrast
+from les_ui.figures.sketch import INK, Axis, Sketch, hinted
 
 FILTERS = SERIES[1]
 FLOOR = 0.01  # a log axis has no zero
-TICKS = tuple(FLOOR * 10**power for power in range(8))
+TOP = 500_000
 PATTERN_ZOOM = 12  # an SVG viewer would blur three pixels
 
 
@@ -33,92 +31,50 @@ def rounded(value: float) -> str:
     return f"{float(f'{value:.2g}'):,.6f}".rstrip("0").rstrip(".")
 
 
-def variance_figure(
+def variance_chart(
     directions: Directions,
     shares: np.ndarray,
     natural: Curve,
     change: Curve,
     references: Sequence[Curve] = (),
-    height: int = 440,
+    height: float = 21,
     bottom: float | None = None,
-) -> go.Figure:
+) -> str:
+    """Its lowest third holds each direction's pattern, and the first layer's weight on it."""
     places = np.arange(1, len(directions) + 1)
-    hover = {"hovertemplate": "%{y:,.2f}"}
-
-    def marked(curve: Curve, colour: str) -> dict[str, Any]:
-        style = {"line": {"color": colour, "width": 3}, "mode": "lines+markers"}
-        return line(places, curve.drawn, curve.name, colour, **hover) | style
-
-    unlisted = {"showlegend": False, "hoverinfo": "skip", "line": {"width": 0}}
-    traces = [
-        *_excess(places, natural.drawn, change.drawn, unlisted),
-        marked(natural, NATURAL),
-        marked(change, ADVERSARIAL),
-        *(line(places, each.drawn, each.name, NEUTRAL, "dash", **hover) for each in references),
-        {
-            "type": "bar",
-            "x": places,
-            "y": shares,
-            "yaxis": "y2",
-            "name": "layer 1's weight",
-            "marker": {"color": FILTERS},
-            "hovertemplate": "%{y:.1%}",
-        },
-    ]
-    patterns = [
-        {
-            "source": data_address(
-                full_contrast(pattern).repeat(PATTERN_ZOOM, 1).repeat(PATTERN_ZOOM, 2)
-            ),
-            "xref": "x",
-            "x": place,
-            "sizex": 0.86,
-            "xanchor": "center",
-            "yref": "paper",
-            "y": 0.265,
-            "sizey": 0.1,
-            "yanchor": "middle",
-        }
-        for place, pattern in zip(places.tolist(), directions.patterns, strict=True)
-    ]
-    lowest = min(curve.drawn.min() for curve in (natural, change, *references))
-    settings = layout(
-        height,
-        legend=True,
-        legend_traceorder="normal",
-        hovermode="x unified",
-        hoversubplots="axis",
-        images=patterns,
-        xaxis=axis(
-            "direction: strongest in photos → weakest",
-            anchor="y2",
-            range=[0.4, len(directions) + 0.6],
-            tickvals=[1, *places[4::5]],
-        ),
-        yaxis=axis(
-            "variance (log scale)",
-            type="log",
-            domain=[0.33, 1],
-            range=[np.log10(lowest if bottom is None else bottom) - 0.3, 5.7],
-            tickvals=TICKS,
-            ticktext=[f"≤ {FLOOR}", *map(rounded, TICKS[1:])],
-        ),
-        yaxis2=axis("weight", domain=[0, 0.2], tickformat=".0%", rangemode="tozero", nticks=3),
-    )
-    return go.Figure(traces, settings)
+    curves = [(natural, NATURAL), (change, ADVERSARIAL), *((each, NEUTRAL) for each in references)]
+    lowest = (bottom or min(curve.drawn.min() for curve, _ in curves)) / 2
+    ticks = {
+        tick: text for tick, text in Axis.decades("", FLOOR, TOP).ticks.items() if tick > lowest
+    }
+    across = Axis("direction: strongest in photos → weakest", 0.4, len(places) + 0.6)
+    up = Axis("Variance (log scale)", lowest * (lowest / TOP) ** 0.5, TOP, ticks, log=True)
+    sketch, under = Sketch(across, up), Sketch(across, Axis("", 0, 1))
+    marks = [_excess(sketch, places, natural.drawn, change.drawn)]
+    marks += [sketch.line(places, curve.drawn, colour) for curve, colour in curves[::-1]]
+    for x, share, pattern in zip(places, shares, directions.patterns, strict=True):
+        pixels = full_contrast(pattern).repeat(PATTERN_ZOOM, 1).repeat(PATTERN_ZOOM, 2)
+        sides, figures = (
+            (x - 0.43, x + 0.43),
+            [f"{c.name} {c.variances[x - 1]:,.2f}" for c, _ in curves],
+        )
+        column = (
+            f'<image {under.box(sides, (0.22, 0.32))} href="{data_address(pixels)}"/>'
+            + under.shade(sides, (0, 0.2 * share / shares.max()), FILTERS, 1)
+            + under.shade(sides, (0, 1), INK, 0)
+        )
+        marks.append(hinted(column, f"direction {x}: {', '.join(figures)}, weight {share:.1%}"))
+    legend = {curve.name: colour for curve, colour in curves}
+    legend[f"layer 1's weight (at most {shares.max():.0%})"] = FILTERS
+    return sketch.chart(*marks, legend=legend, height=height)
 
 
-def _excess(
-    places: np.ndarray, natural: np.ndarray, change: np.ndarray, style: dict[str, Any]
-) -> list[dict[str, Any]]:
+def _excess(sketch: Sketch, places: np.ndarray, natural: np.ndarray, change: np.ndarray) -> str:
     """Shades where the change has more than the image. Finely, to end where the lines cross."""
     fine = np.linspace(places[0], places[-1], 10 * len(places) - 9)
     low, high = (np.exp(np.interp(fine, places, np.log(each))) for each in (natural, change))
-    shade = {"fill": "tonexty", "fillcolor": "rgba(232, 130, 12, 0.22)"}
-    return [
-        line(fine, low, "", NATURAL) | style,
-        line(fine, np.maximum(low, high), "", ADVERSARIAL) | style | shade,
-    ]
+    outline = np.concatenate([low, np.maximum(low, high)[::-1]])
+    return sketch.curve(np.concatenate([fine, fine[::-1]]), outline, ADVERSARIAL, filled=True)
 
 
 def variance_remark(

@@ -1,193 +1,133 @@
 """Histograms of energy, still and replayed."""
 
 from collections.abc import Iterable, Sequence
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, Self
 
 import numpy as np
-import plotly.graph_objects as go
 
 from les_core.base.ranking import roc_auc
 from les_core.detectors.les.detector import LesDetector
 from les_core.detectors.les.trace import Trace
-from les_core.evaluation.trial import Trial
-from les_ui.figures.base import axis, layout, line, rule
-from les_ui.figures.colours import ADVERSARIAL, NATURAL, NEUTRAL
+from les_core.evaluation.metrics import roc_curve
+from les_ui.figures.colours import ADVERSARIAL, NATURAL, NEUTRAL, SERIES
+from les_ui.figures.explorable import Control, Explorable
+from les_ui.figures.sketch import INK, Axis, Sketch
+
+Rule = tuple[float, str, str]  # an upright line's energy, label and colour
+
+KINDS = {"natural": NATURAL, "attacked": ADVERSARIAL}
+ROC = Sketch(Axis.shares("false alarms"), Axis.shares("ROC curve: caught"))
 
 
-def bin_edges(groups: Iterable[Any], log: bool = True, bins: int = 60) -> np.ndarray:
-    """A few very quiet images would stretch a log axis, so they join the first bin."""
-    filled = [np.asarray(group, np.float64) for group in groups if np.size(group)]
-    if (lowest := min(group.min() for group in filled)) < 0:  # Only a user's own scores are.
-        span = max(group.max() for group in filled) - lowest or 1
-        return lowest + span * np.linspace(-0.05, 1.05, bins + 1)
-    low = max(min(np.quantile(group, 0.003, method="lower") for group in filled), 1e-6) / 1.1
-    high = max(*(group.max() for group in filled), 1e-6) * 1.1
-    return np.geomspace(low, high, bins + 1) if log else np.linspace(0, high, bins + 1)
+@dataclass(frozen=True)
+class Hills:
+    """Histograms of energy, on axes that hold every group that will be drawn."""
+
+    edges: np.ndarray
+    sketch: Sketch
+
+    @classmethod
+    def holding(
+        cls,
+        groups: Iterable[np.ndarray],
+        title: str = "Images",
+        bins: int = 70,
+        *,
+        marks: Iterable[float] = (),
+        log: bool = True,
+    ) -> Self:
+        groups = [np.asarray(group, np.float64) for group in groups if len(group)]
+        every = np.concatenate([*groups, list(marks)])
+        # A few very quiet images would stretch a log axis, so they join the first bin.
+        low = min(*(np.quantile(group, 0.003, method="lower") for group in groups), *marks, np.inf)
+        # A user's own scores may be negative, or lie close together.
+        if log and every.min() >= 0 and every.max() > 1.5 * low:
+            edges = np.geomspace(max(low, 1e-6 * every.max()) / 1.1, every.max() * 1.1, bins + 1)
+            across = Axis.decades("energy (log scale)", edges[0], edges[-1])
+        else:
+            edges = every.min() + (np.ptp(every) or 1) * np.linspace(-0.05, 1.05, bins + 1)
+            across = Axis.linear("energy", edges[0], edges[-1])
+        # A strong attack makes a spike, which may not flatten the natural hill.
+        peaks = [_shares(group, edges).max() for group in groups]
+        return cls(edges, Sketch(across, Axis(title, 0, 1.05 * min(max(peaks), 3 * peaks[0]))))
+
+    def draw(self, natural: np.ndarray, other: Any = (), colour: str = ADVERSARIAL) -> str:
+        return "".join(
+            self.sketch.steps(self.edges, _shares(group, self.edges), each)
+            for group, each in ((natural, NATURAL), (other, colour))
+            if len(group)
+        )
+
+    def rules(self, rules: Iterable[Rule]) -> str:
+        """Each label takes a line of its own."""
+        return "".join(self.sketch.upright(*rule, row=row) for row, rule in enumerate(rules))
+
+    def threshold(self, value: float) -> str:
+        flagged = self.sketch.shade((value, self.edges[-1]), (0, self.sketch.y.high), "gray")
+        return flagged + self.sketch.upright(value, "threshold")
 
 
-def bin_shares(energies: np.ndarray, edges: np.ndarray) -> np.ndarray:
-    counts, _ = np.histogram(energies.clip(edges[0], edges[-1]), edges)
-    return np.asarray(counts / max(1, len(energies)))
-
-
-def hill(energies: np.ndarray, edges: np.ndarray, name: str, colour: str) -> dict[str, Any]:
-    shares = np.append(bin_shares(energies, edges), 0)
-    style = {"color": colour, "width": 1.3, "shape": "hv"}
-    hover = "energy %{x:.3g}: %{y:.1%}"
-    return line(edges, shares, name, colour, line=style, fill="tozeroy", hovertemplate=hover)
-
-
-def hills(natural: np.ndarray, adversarial: np.ndarray, edges: np.ndarray) -> list[dict[str, Any]]:
-    return [
-        hill(natural, edges, "natural", NATURAL),
-        hill(adversarial, edges, "adversarial", ADVERSARIAL),
-    ]
-
-
-def energy_axis(edges: np.ndarray, log: bool = True) -> dict[str, Any]:
-    if not log:
-        return axis("energy", range=edges[[0, -1]].tolist())
-    steps = (1, 2, 5) if edges[-1] / edges[0] < 100 else (1,)
-    ticks = [step * 10.0**power for power in range(-6, 7) for step in steps]
-    limits = np.log10(edges[[0, -1]]).tolist()
-    return axis("energy (log scale)", type="log", range=limits, tickvals=ticks, tickformat="~g")
+def _shares(energies: np.ndarray, edges: np.ndarray) -> np.ndarray:
+    counts, _ = np.histogram(np.clip(energies, edges[0], edges[-1]), edges)
+    return np.asarray(counts / len(energies))
 
 
 def histogram(
-    natural: np.ndarray,
-    adversarial: np.ndarray | None,
+    groups: Sequence[np.ndarray],
+    title: str,
+    rules: Sequence[Rule],
     *,
-    height: int,
-    title: str = "",
+    kind: str = "attacked",
     log: bool = True,
-    legend: bool = True,
-    rules: Sequence[dict[str, Any]] = (),
-    covering: Sequence[float] = (),
-    bins: int = 60,
-) -> go.Figure:
-    groups = [natural, covering, [mark["x0"] for mark in rules]]
-    edges = bin_edges(groups if adversarial is None else [*groups, adversarial], log, bins)
-    log = log and edges[0] > 0
-    traces = hills(natural, natural[:0] if adversarial is None else adversarial, edges)
-    return go.Figure(
-        traces[:1] if adversarial is None else traces,
-        layout(
-            height,
-            title=title,
-            legend=legend,
-            xaxis=energy_axis(edges, log),
-            yaxis=axis("share of images", tickformat=".0%", rangemode="tozero"),
-            shapes=rules if log else _stacked(rules, edges[-1]),
-        ),
-    )
+    height: float = 0,
+) -> str:
+    """Of natural energies, and of those of the other kind if there are two groups."""
+    bins = int(np.clip(2 * len(groups[0]) ** 0.5, 20, 60))
+    hills = Hills.holding(groups, title, bins, marks=[rule[0] for rule in rules], log=log)
+    legend = {"natural": NATURAL, kind: ADVERSARIAL} if len(groups) > 1 else None
+    drawn = hills.draw(groups[0], groups[1] if legend else ())
+    return hills.sketch.chart(drawn, hills.rules(rules), legend=legend, height=height)
 
 
-def _stacked(rules: Sequence[dict[str, Any]], end: float) -> list[dict[str, Any]]:
-    """A linear axis can crowd the rules together, so each label takes its own line, inwards."""
-    return [
-        mark
-        | {
-            "label": mark["label"]
-            | {
-                "text": "<br>" * row + mark["label"]["text"].removeprefix("<br>"),
-                "xanchor": "right" if mark["x0"] > end / 2 else "left",
-            }
-        }
-        for row, mark in enumerate(rules)
-    ]
+def target_rules(natural_target: float, target: float) -> list[Rule]:
+    return [(natural_target, "λn", NATURAL), (target, "λa", ADVERSARIAL)]
 
 
-def target_rules(natural_target: float, target: float) -> list[dict[str, Any]]:
-    return [
-        rule(natural_target, "λn", NATURAL, dash="dot"),
-        rule(target, "λa", ADVERSARIAL, dash="dot", label_left=True),
-    ]
+def layer_rules(detector: object, layer: int, depth: int, threshold: float) -> list[Rule]:
+    """Only an LES detector has targets, and only the last layer a threshold."""
+    recipe = detector.recipe if isinstance(detector, LesDetector) else None
+    targets = target_rules(recipe.natural_target, recipe.layer_targets[layer]) if recipe else []
+    return [*targets, (threshold, "threshold", INK)] if layer == depth - 1 else targets
 
 
-def loss_curve(trace: Trace, steps: int) -> go.Figure:
-    return go.Figure(
-        [line(trace.steps, trace.losses, "loss", NEUTRAL)],
-        layout(
-            140,
-            xaxis=axis("step", range=[0, steps]),
-            yaxis=axis("held-out loss", rangemode="tozero"),
-        ),
-    )
+def roc_marks(natural: np.ndarray, adversarial: np.ndarray, colour: str = SERIES[1]) -> str:
+    chance = ROC.curve([0, 1], [0, 1], f"{NEUTRAL}66")
+    return chance + ROC.curve(*roc_curve(natural, adversarial), colour)
 
 
-def replay(traces: Sequence[Trace]) -> go.Figure:
-    """Every snapshot of every stage as a frame, played in the browser."""
-    edges = bin_edges((trace.energies for trace in traces), bins=40)
-    frames: list[dict[str, Any]] = [
-        {
-            "name": f"stage {number}, step {step}: ROC-AUC {roc_auc(*energies):.2f}",
-            "data": hills(energies[0], energies[1], edges),
-        }
-        for number, trace in enumerate(traces, 1)
-        for step, energies in zip(trace.steps, trace.energies, strict=True)
-    ]
-    tallest = max(hill["y"].max() for frame in frames for hill in frame["data"])
-    pace = {
-        "mode": "immediate",
-        "frame": {"duration": 120, "redraw": False},
-        "transition": {"duration": 0},
-    }
-    play = {"label": "▶ Play", "method": "animate", "args": [None, pace]}
-    stops = [
-        {"label": frame["name"], "method": "animate", "args": [[frame["name"]], pace]}
-        for frame in frames
-    ]
-    hidden = "rgba(0,0,0,0)"
-    slider = {
-        "steps": stops,
-        "x": 0.14,
-        "len": 0.86,
-        "y": -0.2,
-        "ticklen": 0,
-        "minorticklen": 0,
-        "font": {"color": hidden, "size": 1},
-        "currentvalue": {"font": {"color": NEUTRAL, "size": 13}},
-    }
-    button = {
-        "type": "buttons",
-        "buttons": [play],
-        "showactive": False,
-        # Plotly paints a hovered button near white in any theme, so the text must be dark.
-        "bgcolor": "#e6e3fa",
-        "font": {"color": "#262730"},
-        "x": 0,
-        "xanchor": "left",
-        "y": -0.33,
-    }
-    settings = layout(
-        330,
-        legend=True,
-        xaxis=energy_axis(edges),
-        yaxis=axis("share of images", tickformat=".0%", range=[0, 1.05 * tallest]),
-        sliders=[slider],
-        updatemenus=[button],
-    )
-    return go.Figure(frames[0]["data"], settings, frames)
+def loss_curve(trace: Trace, steps: int) -> str:
+    up = Axis.linear("Held-out loss", 0, float(trace.losses.max()), "{:.2g}")
+    sketch = Sketch(Axis.of("step", (0, steps), "{:,}"), up)
+    return sketch.chart(sketch.curve(trace.steps, trace.losses, NEUTRAL), height=4)
 
 
-def layer_histogram(
-    detector: LesDetector,
-    trial: Trial,
-    layer: int,
-    threshold: float,
-    *,
-    log: bool = True,
-    height: int = 270,
-    legend: bool = True,
-) -> go.Figure:
-    recipe = detector.recipe
-    rules = target_rules(recipe.natural_target, recipe.layer_targets[layer])
-    is_last = layer == len(recipe.widths) - 1
-    return histogram(
-        *trial.energies(layer),
-        height=height,
-        title=f"Layer {layer + 1}",
-        log=log,
-        legend=legend,
-        rules=[*rules, rule(threshold, "<br>threshold", label_left=True)] if is_last else rules,
-    )
+def replay(detector: LesDetector) -> tuple[Explorable, str]:
+    """Every snapshot of every stage, as a figure with the control `moment`, and its chart."""
+    recipe, traces = detector.recipe, detector.traces
+    moments = [(stage, n) for stage, trace in enumerate(traces) for n in range(len(trace.steps))]
+
+    def caption(moment: tuple[int, int]) -> str:
+        trace = traces[moment[0]]
+        auc = roc_auc(*trace.energies[moment[1]])
+        return f"stage {moment[0] + 1}, step {trace.steps[moment[1]]}: ROC-AUC {auc:.2f}"
+
+    figure = Explorable({"moment": Control("Training", moments, moments[0], caption, plays=True)})
+    groups = [group for trace in traces for snapshot in trace.energies[::-1] for group in snapshot]
+    hills = Hills.holding(groups, bins=50, marks=[recipe.natural_target, recipe.stages[-1].target])
+
+    def marks(moment: tuple[int, int]) -> str:
+        rules = target_rules(recipe.natural_target, recipe.stages[moment[0]].target)
+        return hills.draw(*traces[moment[0]].energies[moment[1]]) + hills.rules(rules)
+
+    return figure, hills.sketch.chart(figure.live(marks, "g"), legend=KINDS)

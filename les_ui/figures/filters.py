@@ -7,7 +7,7 @@ import numpy as np
 
 from les_core.evaluation.directions import Directions
 from les_core.evaluation.spectra import frequency_response, grey_part
-from les_ui.figures.frames import frames, slider
+from les_ui.figures.explorable import Control, Explorable, place_of, stacked
 from les_ui.figures.images import full_contrast, image_tag, spectrum_picture
 
 if TYPE_CHECKING:
@@ -25,7 +25,7 @@ OPTIMISERS = {
 
 def training_book(
     directions: Directions, replays: "list[Replay]", name: str, kernel: np.ndarray, score: str
-) -> str:
+) -> Explorable:
     """The replays move with the slider. The detector's own filters stand beside them."""
     panels = []
     for replay in replays:
@@ -35,14 +35,16 @@ def training_book(
             + _filters(directions, moment.kernel, rows, f"ROC-AUC <b>{moment.roc_auc:.2f}</b>")
             for moment in replay.moments
         )
-        panels.append(f"<section>{frames(states)}</section>")
+        panels.append(f"<section>{stacked('step', states)}</section>")
     own = _heading(name, "its own filters, after all its training")
     panels.append(
         f"<section>{own}{_filters(directions, kernel, _largest(kernel), score)}</section>"
     )
-    steps = [str(moment.step) for moment in replays[0].moments]
-    stops = ["before", *steps[1:-1], "after"]
-    return f'<div class="training">{slider("Training step", stops)}{"".join(panels)}</div>'
+    control = Control("Training step", [each.step for each in replays[0].moments], 0, plays=True)
+    body = (
+        f'<div class="book"><div class="training">{place_of("step")}{"".join(panels)}</div></div>'
+    )
+    return Explorable({"step": control}, body)
 
 
 def _largest(kernel: np.ndarray) -> np.ndarray:

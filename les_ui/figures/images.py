@@ -42,11 +42,10 @@ def full_contrast(values: np.ndarray) -> np.ndarray:
 
 def heat(values: np.ndarray, low: float, high: float) -> np.ndarray:
     """H×W values as 3×H×W pixels, dark for low and bright for high."""
-    from plotly.colors import hex_to_rgb, sequential
+    import cv2
 
-    colours = np.array([hex_to_rgb(colour) for colour in sequential.Inferno])
-    stops = np.linspace(low, max(high, low + 1e-9), len(colours))
-    return np.array([np.interp(values, stops, channel) for channel in colours.T], np.uint8)
+    levels = np.interp(values, (low, max(high, low + 1e-9)), (0, 255)).astype(np.uint8)
+    return np.asarray(cv2.applyColorMap(levels, cv2.COLORMAP_INFERNO)).transpose(2, 0, 1)[::-1]
 
 
 def spectrum_picture(power: np.ndarray, top: float) -> np.ndarray:
@@ -57,7 +56,7 @@ def spectrum_picture(power: np.ndarray, top: float) -> np.ndarray:
 
 @cache
 def _heat_palette() -> bytes:
-    return heat(np.arange(HEAT_LEVELS), 0, HEAT_LEVELS - 1).T.tobytes()
+    return heat(np.arange(HEAT_LEVELS)[None], 0, HEAT_LEVELS - 1).T.tobytes()
 
 
 def _address(png: bytes) -> str:

@@ -1,11 +1,12 @@
 """A photo beside its attacked twin, for each ε. It loads no chart library."""
 
+from functools import partial
 from html import escape
 
 import numpy as np
 
 from les_core.workflows.showcase import Showcase, ShowcaseHeader, Stop
-from les_ui.figures.frames import frames, slider
+from les_ui.figures.explorable import Control, Explorable, place_of, stacked
 from les_ui.figures.images import around_grey, image_tag
 
 GAIN = 8
@@ -13,7 +14,7 @@ FIRST_EPS = 4
 LARGE_FROM = 128  # pixels a side; a smaller image shows its pixels as they are
 
 
-def twins_book(showcase: Showcase) -> str:
+def twins_book(showcase: Showcase) -> Explorable:
     header, stops = showcase.header, showcase.header.stops
     twins = (
         image_tag(pixels, f"The photo, attacked at ε = {stop.eps}")
@@ -27,8 +28,10 @@ def twins_book(showcase: Showcase) -> str:
         for stop, change in zip(stops, thinned, strict=True)
     )
     strengths = [stop.eps for stop in stops]
-    return f"""
-    <div class="idea"><div class="twins{" smooth" * is_large}">
+    frames = partial(stacked, "eps")
+    control = Control("Drag the attack's strength: ε =", strengths, FIRST_EPS, plays=True)
+    return Explorable({"eps": control}).showing(f"""
+    <div class="book"><div class="idea"><div class="twins{" smooth" * is_large}">
       <div class="readout clean">{_readout(stops[0], header)}</div>
       <figure class="photo"><figcaption class="natural">The photo</figcaption>
         {image_tag(showcase.photo, "The photo")}</figure>
@@ -37,12 +40,9 @@ def twins_book(showcase: Showcase) -> str:
       <figure class="twin"><figcaption class="adversarial">Its attacked twin</figcaption>
         {frames(twins)}</figure>
       <div class="readout attacked">{frames(_readout(stop, header) for stop in stops)}</div>
-      <div class="strength">
-        <div>Drag the attack's strength {frames(f"<b>ε = {eps}</b>" for eps in strengths)}</div>
-        {slider("ε, the attack's strength", list(map(str, strengths)), strengths.index(FIRST_EPS))}
-      </div>
+      <div class="strength">{place_of("eps")}</div>
       <div class="story" aria-live="polite">{frames(story(stop, stops[0]) for stop in stops)}</div>
-    </div></div>"""
+    </div></div></div>""")
 
 
 def story(stop: Stop, clean: Stop) -> str:

@@ -1,10 +1,15 @@
 """The names and meanings of the figures, the same on every page."""
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
-from les_core.base.tables import interval_text
+from les_core.base.tables import with_intervals
 from les_core.detectors.detector import Detector
 from les_core.detectors.les.detector import LesDetector
+from les_core.evaluation.results import UNLABELLED_NAMES, Condition, Evaluation
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 TERMS = {
     "roc_auc": (
@@ -18,7 +23,11 @@ TERMS = {
         "AUC at K",
         "The paper's AUC: the mean of the share caught and the share of natural images accepted.",
     ),
-    "detection_rate": ("Caught", "The share of adversarial images that are flagged."),
+    "detection_rate": (
+        "Caught",
+        "The share of attacked images that are flagged. For a harmless change, they are false "
+        "alarms.",
+    ),
     "false_alarm_rate": ("False alarms", "The share of natural images that are flagged."),
     "detection_among_successes": (
         "Caught among successes",
@@ -56,17 +65,6 @@ UNLABELLED_TERMS = {
     ),
 }
 FEW_IMAGES = 100
-SUMMARY = (
-    "roc_auc",
-    "auc_at_k",
-    "detection_rate",
-    "attack_success",
-    "detection_among_successes",
-    "error",
-    "error_without_detector",
-    "separation",
-    "unchanged",
-)
 BOXES = {"black": "Black box", "white": "White box"}
 BOX_HELP = (
     "Black box: the attacker works on a model of their own. White box: on the protected "
@@ -81,6 +79,7 @@ ATTACK_HELP = (
 @dataclass(frozen=True)
 class MetricNames:
     labelled: bool = True
+    harmless: bool = False  # Then it is a false alarm to flag the changed images too.
 
     def name(self, key: str) -> str:
         return self._term(key)[0]
@@ -89,11 +88,24 @@ class MetricNames:
         return self._term(key)[1]
 
     def _term(self, key: str) -> tuple[str, str]:
+        if self.harmless and key == "detection_rate":
+            return (
+                "Changed images flagged",
+                "The share of harmlessly changed images that are flagged.",
+            )
         return TERMS[key] if self.labelled else (TERMS | UNLABELLED_TERMS)[key]
 
 
-def figure_text(key: str, value: float) -> str:
-    return interval_text(key, value)
+def summary(evaluation: Evaluation, k: float) -> "pd.DataFrame":
+    """Its table as people read it."""
+    words = MetricNames(evaluation.header.labelled)
+    renamed = {} if words.labelled else UNLABELLED_NAMES
+    titles = {renamed.get(key, key): words.name(key) for key in TERMS}
+    return with_intervals(evaluation.table(k), ["attack", "box"], titles)
+
+
+def kind_of(condition: Condition) -> str:
+    return "harmless" if condition.is_harmless else "attacked"
 
 
 def few_images_note(count: int, kind: str = "test") -> str:

@@ -1,20 +1,19 @@
 """Choices that follow a visitor from page to page, and that the address carries."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
-import numpy as np
 import streamlit as st
 
 from les_core.classroom import links
 from les_core.detectors.calibration import DEFAULT_K
+from les_ui.figures.explorable import K_VALUES
 from les_ui.session import visitor
 from les_ui.session.address import address
 
 PRESENT = "present"
-K_STEP = 0.5
-K_VALUES = np.arange(50, 100 + K_STEP, K_STEP)
+SEPARATOR = "*"  # No name has it, and an address needs no escape for it.
 K_HELP = "The threshold is the K-th percentile of natural energies: K% of them pass."
 
 
@@ -115,6 +114,44 @@ def choose(
     return value
 
 
+def choose_button(
+    label: str, parameter: str, titles: Mapping[str, str], default: str = "", **settings: Any
+) -> str:
+    """A row of buttons. Without a default it starts on the first, and shows no label."""
+    return choose(
+        label,
+        parameter,
+        list(titles),
+        default or next(iter(titles)),
+        widget=st.segmented_control,
+        format_func=titles.get,
+        required=True,
+        label_visibility="visible" if default else "collapsed",
+        **settings,
+    )
+
+
+def choose_several(
+    label: str, parameter: str, options: Sequence[str], usual: Sequence[str], **settings: Any
+) -> list[str]:
+    """One of the usual ones that has appeared since the last choice joins it."""
+    state, key = st.session_state, f"widget-{parameter}"
+    text = st.query_params.get(parameter, last_choice(parameter))
+    new = [name for name in usual if name not in state.get(f"offered-{parameter}", usual)]
+    names = usual if text is None else [*text.split(SEPARATOR), *new]
+    state[key] = names = [name for name in dict.fromkeys(names) if name in options]
+    state[f"offered-{parameter}"], address().slots[parameter] = usual, parameter
+    if new:
+        remember(parameter, SEPARATOR.join(names))
+    _chosen()[parameter] = SEPARATOR.join(names)
+    address().settle(parameter, SEPARATOR.join(names))
+
+    def keep() -> None:
+        remember(parameter, SEPARATOR.join(state[key]))
+
+    return st.multiselect(label, options, key=key, on_change=keep, **settings)
+
+
 def current_k() -> float:
     return float(recall("k", [f"{k:g}" for k in K_VALUES], f"{DEFAULT_K:g}"))
 
@@ -125,7 +162,7 @@ def k_slider() -> float:
         "K",
         float(K_VALUES[0]),
         float(K_VALUES[-1]),
-        step=K_STEP,
+        step=float(K_VALUES[1] - K_VALUES[0]),
         format="%g",
         help=K_HELP,
         key="widget-k",

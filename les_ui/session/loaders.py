@@ -1,6 +1,7 @@
 """Cached access to stored files. Keys are paths, so no visitor gets another's by its name."""
 
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -41,7 +42,18 @@ def evaluation(of: Detector, suite: Suite = "standard") -> Evaluation | None:
     found = evaluation_file(path) if path.exists() else None
     if not found or found.header.detector != of.fingerprint:
         return None
-    return found if np.array_equal(found.calibration, of.by_size.at(found.header.size)) else None
+    # For Compare, an evaluation takes its threshold from the compared data.
+    if suite != "comparison" and not np.array_equal(
+        found.calibration, of.by_size.at(found.header.size)
+    ):
+        return None
+    return _named(found.key, of.name, found)
+
+
+@st.cache_resource(max_entries=64, show_spinner=False)
+def _named(key: str, name: str, _evaluation: Evaluation) -> Evaluation:
+    """A detector's file may have been renamed or published since."""
+    return replace(_evaluation, header=_evaluation.header.changed(detector_name=name))
 
 
 def evaluation_file(path: Path) -> Evaluation:

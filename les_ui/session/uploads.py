@@ -2,7 +2,7 @@
 
 import threading
 import uuid
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -11,6 +11,7 @@ import streamlit as st
 from PIL.Image import Image
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
+from les_core.base.progress import Progress, silent
 from les_core.classroom import decoding
 from les_core.data.decode import MAX_BYTES as MAX_FILE_BYTES
 from les_core.data.decode import Fitted, Framing, UnreadableImage, to_pixels, to_png
@@ -19,8 +20,9 @@ from les_core.detectors.baselines.baseline import Baseline
 from les_core.detectors.detector import Detector
 from les_core.detectors.heat_map import reduced
 from les_core.detectors.library import DEFAULT_DETECTOR
+from les_core.detectors.scored import ScoredSet
 from les_core.detectors.verdict import Scan, Verdict
-from les_core.workflows.screening import CleanSample, Scanned, scan_each
+from les_core.workflows.screening import Scanned, scan_each
 from les_ui.figures.images import data_address
 from les_ui.session import internals, loaders, visitor
 from les_ui.session.messages import escape_markdown
@@ -32,6 +34,8 @@ MAX_FILES = 50
 MAX_BYTES = 200_000_000
 MAX_CLEAN_IMAGES = 1000
 PREVIEW, THUMBNAIL = 480, 56
+
+File = tuple[str, bytes]
 
 
 @dataclass
@@ -90,13 +94,14 @@ class Tray:
     """What one uploader has taken. Files that it refused stay named until the tray is emptied."""
 
     uploads: list[Upload] = field(default_factory=list)
-    samples: dict[str, CleanSample[Detector]] = field(default_factory=dict)  # by energy key
+    files: list[File] = field(default_factory=list)
+    samples: dict[str, ScoredSet[Detector]] = field(default_factory=dict)  # by energy key
     refused: list[UnreadableImage] = field(default_factory=list)
     # A click starts the page again while the last drawing may still be reading.
     reading: threading.Lock = field(default_factory=threading.Lock)
 
 
-def take(label: str, key: str, **settings: Any) -> list[tuple[str, bytes]]:
+def take(label: str, key: str, **settings: Any) -> list[File]:
     """Files that have arrived. The widget is then emptied, and the server's copies dropped."""
     round_key = f"round-{key}"
     widget_key = f"upload-{key}-{st.session_state.get(round_key, 0)}"
@@ -141,32 +146,62 @@ def image_uploader(label: str, detector: Detector) -> Tray:
                 return
             tray.uploads.append(upload)
 
-    return _uploader(label, "images", limits, add)
+    return _uploader(label, "images", f"{limits}; {MAX_FILE_BYTES // 10**6} MB a file", add)
 
 
 def clean_uploader(label: str, detector: Detector) -> Tray:
     """Images to calibrate on. They have a tray of their own: suspect ones must never join them."""
 
     def add(tray: Tray, name: str, content: bytes) -> None:
-        sample = tray.samples.setdefault(detector.energy_key, CleanSample(detector))
-        results = sample.adding(_until_full(pictures_in(content, name), sample))
-        tray.refused += [r for r in decoding.in_turn(results) if isinstance(r, UnreadableImage)]
+        fresh = ScoredSet(detector, is_for_threshold=True, refused=tray.refused)
+        score(
+            tray.samples.setdefault(detector.energy_key, fresh), [(name, content)], MAX_CLEAN_IMAGES
+        )
 
     return _uploader(label, "clean", f"{MAX_CLEAN_IMAGES:,} images", add)
 
 
-def _until_full(pictures: Pictures, sample: CleanSample[Detector]) -> Pictures:
-    for picture in pictures:
-        if len(sample.digests) >= MAX_CLEAN_IMAGES:
-            yield UnreadableImage(picture.name, f"not added: {MAX_CLEAN_IMAGES:,} are the most.")
-            return
-        yield picture
+def file_uploader(label: str, key: str, most_bytes: int) -> Tray:
+    """It keeps files as they are. Several may have one name."""
+
+    def add(tray: Tray, name: str, content: bytes) -> None:
+        if sum(len(held) for _, held in tray.files) + len(content) > most_bytes:
+            full = f"not added, since {most_bytes // 10**6} MB are the most."
+            tray.refused.append(UnreadableImage(name, full))
+        elif (name, content) not in tray.files:
+            tray.files.append((name, content))
+            tray.samples = {}
+
+    tray = _uploader(label, key, f"{most_bytes // 10**6} MB", add)
+    show_refused(tray)
+    return tray
+
+
+def score(
+    scored: ScoredSet[Detector], files: Sequence[File], most: int, progress: Progress = silent
+) -> ScoredSet[Detector]:
+    def pictures() -> Pictures:
+        for done, (name, content) in enumerate(files):
+            for picture in pictures_in(content, name):
+                if len(scored.ids) >= most:
+                    yield UnreadableImage(picture.name, f"not added: {most:,} are the most.")
+                    return
+                progress(f"Scoring: {len(scored.ids):,} images", done, len(files))
+                yield picture
+
+    for _ in decoding.in_turn(scored.adding(pictures())):
+        pass
+    return scored
+
+
+def tray_of(key: str) -> Tray:
+    tray: Tray = visitor.memory().setdefault(key, Tray())
+    return tray
 
 
 def _uploader(label: str, key: str, limits: str, add: Callable[[Tray, str, bytes], None]) -> Tray:
-    tray: Tray = visitor.memory().setdefault(key, Tray())
-    arrived = take(label, key)
-    st.caption(f"Up to {MAX_FILE_BYTES // 10**6} MB a file; {limits} in all.")
+    tray, arrived = tray_of(key), take(label, key)
+    st.caption(f"Up to {limits}.")
     bar, total = st.empty(), len(arrived)
     while True:
         with tray.reading:
@@ -175,12 +210,12 @@ def _uploader(label: str, key: str, limits: str, add: Callable[[Tray, str, bytes
             add(tray, *arrived.pop(0))
         bar.progress(max(0, 1 - len(arrived) / max(1, total)), "Scoring")
     bar.empty()
-    count = len(tray.uploads) + sum(len(sample.energies) for sample in tray.samples.values())
+    count = len(tray.files or tray.uploads) or sum(len(each.ids) for each in tray.samples.values())
     if count or tray.refused:
         st.button(
             f"Remove my uploads ({count})",
             key=f"remove-{key}",
-            on_click=_empty,
+            on_click=empty,
             args=(key,),
             type="tertiary",
             icon=":material/delete:",
@@ -188,7 +223,7 @@ def _uploader(label: str, key: str, limits: str, add: Callable[[Tray, str, bytes
     return tray
 
 
-def _empty(key: str) -> None:
+def empty(key: str) -> None:
     """With the results that were made from them."""
     visitor.memory().pop(key, None)
     if key == "images":

@@ -19,3 +19,16 @@ function stay(mark) {
   window.watchingVisit = setInterval(ask, ASK_MS);
   document.addEventListener("visibilitychange", () => document.hidden || ask());
 }
+
+// Streamlit reports files only once all have arrived, and forgets them if their widget goes first.
+window.watchingUploads ??= new MutationObserver((changes) => {
+  const unfinished = "[data-testid=stFileUploader]:has([data-testid=stFileChipIconSpinner])";
+  const removed = changes.flatMap((change) => [...change.removedNodes]);
+  if (!removed.some((node) => node.querySelector?.(unfinished))) return;
+  const notice = Object.assign(document.createElement("button"), {
+    className: "stopped-upload", role: "alert", onclick: () => notice.remove(),
+    textContent: "The upload stopped when you left its view, and those files were not kept. Give them again, and stay until they have arrived. ✕",
+  });
+  document.body.append(notice);
+});
+window.watchingUploads.observe(document.body, { childList: true, subtree: true });

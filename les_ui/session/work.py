@@ -148,3 +148,11 @@ def _note_cancel() -> None:
 
 def was_cancelled() -> bool:
     return bool(st.session_state.pop("cancelled", False))
+
+
+def stop_if_cancelled() -> None:
+    """For a view that starts work as soon as it is drawn."""
+    if was_cancelled():
+        st.info("Cancelled.")
+        st.button("Go on")
+        st.stop()

@@ -1,6 +1,5 @@
 """What the class's pages share."""
 
-from collections.abc import Iterable, Sequence
 from functools import cache
 from html import escape
 from pathlib import Path
@@ -62,13 +61,3 @@ def confirmed(verb: str, subject: str, key: object, warning: str = "") -> bool:
         if warning:
             st.markdown(warning)
         return st.button(escape_markdown(f"{verb} {subject}"), key=f"confirm-{key}")
-
-
-def show_rows(heads: Sequence[str], rows: Iterable[Sequence[object]], own: int = -1) -> None:
-    """Plain HTML, which is quick on a phone, and whose cells stay text."""
-
-    def line(cells: Sequence[object], tag: str, style: str = "") -> str:
-        return f"<tr{style}>{''.join(f'<{tag}>{escape(str(c))}</{tag}>' for c in cells)}</tr>"
-
-    body = "".join(line(row, "td", ' class="own"' * (n == own)) for n, row in enumerate(rows))
-    st.html(f'<div class="rows"><table>{line(heads, "th")}{body}</table></div>')

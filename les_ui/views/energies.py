@@ -1,40 +1,34 @@
 """A detector's layers, side by side."""
 
 from itertools import pairwise
-from typing import Any
 
-import plotly.graph_objects as go
 import streamlit as st
 
-from les_core.detectors.detector import Detector
+from les_core.base.tables import interval_text
 from les_core.detectors.les.detector import LesDetector
 from les_core.evaluation.trial import Trial
-from les_ui.figures.base import rule
-from les_ui.figures.energies import histogram, layer_histogram, replay
+from les_ui.figures.energies import histogram, layer_rules, replay
+from les_ui.figures.explorable import Explorable
 from les_ui.figures.images import full_contrast
-from les_ui.figures.words import MetricNames, figure_text
-from les_ui.widgets.pictures import show, show_pictures
+from les_ui.widgets.explorable import show_explorable
+from les_ui.widgets.pictures import card, cards, show_pictures
+from les_ui.widgets.selection import Selection
 
-COLUMNS = 5
 MAX_FILTERS = 32
 
 
-def show_layers(detector: Detector | None, trial: Trial, threshold: float, **style: Any) -> None:
-    words, depth = MetricNames(), trial.natural.shape[1]
-    for first in range(0, depth, COLUMNS):
-        columns = st.columns(min(depth, COLUMNS), border=True)
-        for layer, column in zip(range(first, depth), columns, strict=False):
-            with column:
-                if isinstance(detector, LesDetector):
-                    figure = layer_histogram(detector, trial, layer, threshold, **style)
-                else:
-                    rules = [rule(threshold, "threshold")] * (layer == depth - 1)
-                    figure = histogram(*trial.energies(layer), rules=rules, height=300, **style)
-                show(figure, f"layer-{layer}")
-                row = st.container(horizontal=True)
-                figures = {"roc_auc": trial.roc_auc(layer), "separation": trial.separation(layer)}
-                for key, value in figures.items():
-                    row.metric(words.name(key), figure_text(key, value), help=words.meaning(key))
+def show_layers(chosen: Selection, k: float, *, log: bool) -> None:
+    trial, panels = chosen.trial, []
+    for layer in range(depth := trial.natural.shape[1]):
+        rules = layer_rules(chosen.detector, layer, depth, chosen.evaluation.threshold(k))
+        title = f"Layer {layer + 1}" if depth > 1 else "Images"
+        chart = histogram(trial.energies(layer), title, rules, kind=chosen.kind, log=log)
+        figures = cards(
+            card("ROC-AUC", interval_text("roc_auc", trial.roc_auc(layer))),
+            card("Separation", interval_text("separation", trial.separation(layer))),
+        )
+        panels.append(f"<div>{chart}{figures}</div>")
+    show_explorable(f'<div class="panels layers">{"".join(panels)}</div>', "layers")
 
 
 def separation_remark(detector: LesDetector, trial: Trial) -> str:
@@ -66,9 +60,10 @@ def show_filters(detector: LesDetector) -> None:
 
 
 def show_replay(detector: LesDetector) -> None:
-    show(_replay(detector.fingerprint, detector), "replay")
+    show_explorable(_replay(detector.energy_key, detector), "replay")
 
 
 @st.cache_resource(max_entries=32, show_spinner=False)
-def _replay(fingerprint: str, _detector: LesDetector) -> go.Figure:
-    return replay(_detector.traces)
+def _replay(energy_key: str, _detector: LesDetector) -> Explorable:
+    figure, chart = replay(_detector)
+    return figure.showing(chart)

@@ -3,7 +3,6 @@
 from pathlib import Path
 
 import pandas as pd
-import plotly.graph_objects as go
 import streamlit as st
 
 from les_core.data.sources import check_data, native_size
@@ -12,12 +11,13 @@ from les_core.studies.definitions import COMMON_DIFFERENCES, STUDIES
 from les_core.studies.findings import FAILS, HOLDS, OPEN, VERDICT_RULE, Finding
 from les_core.studies.stored import bundled_table, parts_beside, read_table
 from les_core.studies.study import Study
-from les_ui.figures.studies import part_figure, study_figure
+from les_ui.figures.studies import part_chart, study_chart
 from les_ui.figures.words import UNLABELLED_TERMS, MetricNames, few_images_note
 from les_ui.session import visitor, work
 from les_ui.session.messages import escape_markdown
+from les_ui.widgets.explorable import show_explorable
 from les_ui.widgets.model_menus import ROLE_NAMES, select_roles
-from les_ui.widgets.pictures import show, show_banner
+from les_ui.widgets.pictures import show_banner
 from les_ui.widgets.selection import select_data
 from les_ui.widgets.tables import show_table, table_downloads
 
@@ -49,7 +49,7 @@ def show_study(study: Study) -> None:
             + f"; it must be {part.margin}.]"
         )
         with chart:
-            show(part_figure(part, *effect), f"part-{study.name}-{number}")
+            show_explorable(part_chart(part, *effect), f"part-{study.name}-{number}")
     st.caption(f"Green is where the claim holds. {VERDICT_RULE}")
     table_downloads(parts, f"{study.name}-parts", "The parts")
     _show_figures(study, bundled_table(study.name), "stored")
@@ -93,17 +93,7 @@ def _rerun(study: Study) -> None:
 
 
 def _show_figures(study: Study, path: Path, key: str) -> None:
-    table, figures = _figures(study.name, path, path.stat().st_mtime_ns)
-    columns = [column for _ in figures[::2] for column in st.columns(2)]
-    for index, (column, chart, figure) in enumerate(
-        zip(columns, study.charts, figures, strict=False)
-    ):
-        with column:
-            stands_in = chart.y in UNLABELLED_TERMS and not table["labelled"].all()
-            st.markdown(
-                f"**{MetricNames(labelled=False).name(chart.y) if stands_in else chart.title}**"
-            )
-            show(figure, f"{key}-{study.name}-{index}")
+    show_explorable(_figures(study.name, path, path.stat().st_mtime_ns)[1], f"{key}-charts")
 
 
 def _show_numbers(study: Study, path: Path, label: str) -> None:
@@ -115,6 +105,10 @@ def _show_numbers(study: Study, path: Path, label: str) -> None:
 
 
 @st.cache_resource(max_entries=40, show_spinner=False)
-def _figures(name: str, path: Path, modified: int) -> tuple[pd.DataFrame, list[go.Figure]]:
-    table = read_table(path)
-    return table, [study_figure(chart, table) for chart in STUDIES[name].charts]
+def _figures(name: str, path: Path, modified: int) -> tuple[pd.DataFrame, str]:
+    table, charts = read_table(path), []
+    for chart in STUDIES[name].charts:
+        stands_in = chart.y in UNLABELLED_TERMS and not table["labelled"].all()
+        title = MetricNames(labelled=False).name(chart.y) if stands_in else chart.title
+        charts.append(study_chart(chart, table, title))
+    return table, f'<div class="panels" style="--panel:25rem">{"".join(charts)}</div>'

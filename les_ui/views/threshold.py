@@ -1,115 +1,58 @@
 """The K control with the figures that it moves, and the images nearest the threshold."""
 
-from html import escape
 from pathlib import Path
-from typing import Any
 
 import numpy as np
-import plotly.graph_objects as go
 import streamlit as st
 
-from les_core.attacks.catalogue import PGD
 from les_core.data.sources import DATA_NAMES, at_hand, origin_of
-from les_core.detectors.calibration import is_flagged, percentile_threshold
-from les_core.evaluation.results import Box, Condition, Evaluation
+from les_core.detectors.calibration import is_flagged
 from les_core.evaluation.trial import Trial
 from les_core.jobs.runs import Run
-from les_ui.figures.colours import SERIES
-from les_ui.figures.energies import histogram
-from les_ui.figures.tradeoffs import curves_by_k, roc_figure
-from les_ui.figures.words import MetricNames
+from les_ui.figures.explorable import K_VALUES, Explorable
+from les_ui.figures.tradeoffs import Tradeoffs
 from les_ui.session import loaders, visitor
-from les_ui.session.choices import K_VALUES
-from les_ui.widgets.k_control import k_control, lookup_table, mark
-from les_ui.widgets.pictures import show, show_pictures
+from les_ui.widgets.base_rates import BaseRates, base_rate_figure
+from les_ui.widgets.explorable import show_explorable
+from les_ui.widgets.pictures import show_pictures
 from les_ui.widgets.selection import Selection
 
-ALWAYS_DRAWN = [PGD[eps].title for eps in (1, 2, 4, 8)]
-HEIGHT = 225
+STYLE = Path(__file__).with_name("threshold.css")
 NEAREST = 6
 
 
-def show_tradeoffs(chosen: Selection, k: float) -> None:
-    # What is made from a visitor's own images never reaches a shared cache.
-    prepare = _prepare if chosen.condition.name else _prepare_once
-    figures, table, marks, colours = prepare(chosen.evaluation, chosen.box, chosen.condition)
-    panel, charts = st.columns([1, 2.75], gap="medium")
-    with panel:
-        k_control(k, table, marks)
-        st.caption(
-            "ROC-AUC stays still because it ranks raw energies and uses no threshold; the paper's "
-            "AUC at K moves because it scores the yes/no decisions at this one threshold."
-        )
-    with charts:
-        columns = [*st.columns([2, 1]), *st.columns(len(figures) - 2)]
-        for column, (key, figure) in zip(columns, figures.items(), strict=True):
-            with column:
-                show(figure, key)
-        swatches = (
-            f'<b style="color:{colour}">━ {escape(name)}</b>' for name, colour in colours.items()
-        )
-        dotted = " &emsp;┈ dotted: with no detector" * ("error" in figures)
-        st.html(f'<span class="small">{" &emsp;".join(swatches)}{dotted}</span>')
+def show_tradeoffs(chosen: Selection) -> None:
+    st.html(STYLE)
+    show_explorable(_figures(chosen)[0], "tradeoffs")
 
 
-def _prepare(
-    evaluation: Evaluation, box: Box, condition: Condition
-) -> tuple[dict[str, go.Figure], dict[str, Any], list[dict[str, Any]], dict[str, str]]:
-    """Nothing here depends on K, so the charts are never redrawn when it moves."""
-    attack, trial = condition.title, evaluation.trials(box)[condition]
-    trials = {
-        c.title: each for c, each in evaluation.trials(box).items() if c.title in ALWAYS_DRAWN
-    }
-    trials[attack] = trial
-    words = MetricNames(evaluation.header.labelled)
-    thresholds = percentile_threshold(evaluation.calibration, K_VALUES)
-    colours = dict(zip(trials, SERIES, strict=False))
-    rates = {name: trials[name].rates(thresholds) for name in colours}
-    constants = {name: trials[name].constants() for name in colours}
-    own = rates[attack]
-    figures = {
-        "histogram": histogram(
-            *trial.energies(),
-            height=HEIGHT,
-            title="Right of the line is flagged",
-            covering=thresholds[[0, -1]].tolist(),
-        ),
-        "roc": roc_figure(trial, colours[attack], HEIGHT),
-    }
-    marks = [
-        mark("histogram", thresholds),
-        mark("roc", own["false_alarm_rate"], own["detection_rate"], colours[attack]),
-    ]
-    clean_error = 1 - constants[attack]["accuracy_without_detector"]
-    charts: list[tuple[str, list[str], dict[str, Any]]] = [
-        ("auc_at_k", list(colours), {"tickformat": ".2f"}),
-        ("accuracy", [attack], {}),
-        ("error", list(colours), {"marks": {"clean error": clean_error} if words.labelled else {}}),
-    ]
-    for key, names, extra in charts if evaluation.header.classifier else charts[:1]:
-        curves = {name: rates[name][key] for name in names}
-        reference = f"{key}_without_detector"
-        without = {
-            name: constants[name][reference] for name in names if reference in constants[name]
-        }
-        figures[key] = curves_by_k(
-            K_VALUES,
-            curves,
-            colours,
-            title=words.name(key),
-            height=HEIGHT,
-            without=without,
-            **extra,
-        )
-        marks += [mark(key, K_VALUES, curve, colours[name]) for name, curve in curves.items()]
-    return figures, lookup_table(trial, thresholds, words), marks, colours
+def show_base_rates(chosen: Selection) -> None:
+    if chosen.condition.is_harmless or not chosen.trial.changed.any():
+        st.caption("Nothing here is an attack that changed an image, so nothing is to be caught.")
+    else:
+        show_explorable(_figures(chosen)[1], "base-rates")
 
 
-_prepare_once = st.cache_resource(
-    max_entries=64,
-    show_spinner=False,
-    hash_funcs={Evaluation: lambda e: e.key, Condition: Condition.model_dump_json},
-)(_prepare)
+def _figures(chosen: Selection) -> tuple[Explorable, Explorable]:
+    """What is made from a visitor's own images never reaches a shared cache."""
+    key = f"{chosen.evaluation.key} {chosen.box} {chosen.condition.model_dump_json()}"
+    if not chosen.condition.name:
+        return _drawn_for_all(key, chosen)
+    if visitor.memory().get("tradeoffs", [None])[0] != key:
+        visitor.memory()["tradeoffs"] = key, _drawn(chosen)
+    figures: tuple[Explorable, Explorable] = visitor.memory()["tradeoffs"][1]
+    return figures
+
+
+@st.cache_resource(max_entries=64, show_spinner=False)
+def _drawn_for_all(key: str, _chosen: Selection) -> tuple[Explorable, Explorable]:
+    return _drawn(_chosen)
+
+
+def _drawn(chosen: Selection) -> tuple[Explorable, Explorable]:
+    rates = BaseRates(*chosen.trial.energies(), chosen.evaluation.thresholds(K_VALUES))
+    tradeoffs = Tradeoffs(chosen.evaluation, chosen.box, chosen.condition).drawn()
+    return tradeoffs, base_rate_figure(rates) if len(rates.adversarial) else Explorable({})
 
 
 def show_nearest(chosen: Selection, threshold: float) -> None:
@@ -126,7 +69,9 @@ def show_nearest(chosen: Selection, threshold: float) -> None:
     part, places = loaders.test_images(data, header.size)
     ids = chosen.evaluation.image_ids
     for column, (heading, energies, rows) in zip(
-        st.columns(2), _nearest(chosen.trial, threshold), strict=True
+        st.columns(2),
+        _nearest(chosen.trial, threshold)[: 2 - chosen.condition.is_harmless],
+        strict=False,
     ):
         with column:
             st.markdown(heading)

@@ -4,16 +4,21 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
-import streamlit as st
 
-from les_core.detectors.calibration import DEFAULT_K, percentile_threshold
 from les_core.evaluation import metrics
 from les_core.evaluation.intervals import rate_intervals
 from les_ui.figures.colours import ADVERSARIAL, NATURAL, NEUTRAL, SERIES
 from les_ui.figures.directions import rounded
+from les_ui.figures.explorable import (
+    K_CONTROL,
+    K_VALUES,
+    Control,
+    Explorable,
+    k_place,
+    side_by_side,
+)
 from les_ui.figures.sketch import INK, Axis, Sketch, hundred_dots
-from les_ui.session.choices import K_VALUES
-from les_ui.widgets.explorable import Control, Explorable, show_explorable, side_by_side
+from les_ui.figures.tradeoffs import K_AXIS
 from les_ui.widgets.pictures import card, cards
 
 RARITIES = (2, 10, 30, 100, 300, 1000, 10_000, 100_000)
@@ -24,11 +29,10 @@ CONTROLS = {
     "alarm": Control(
         "A false alarm costs", [10**n for n in range(4)], 1, "{:,}".format, False, "alarm"
     ),
-    "k": Control("K =", K_VALUES.tolist(), DEFAULT_K, parameter="k"),
+    "k": K_CONTROL,
 }
 CURVE, CHEAPEST = SERIES[1], SERIES[0]
 CROWD = 1_000_000
-K_AXIS = Axis.of("K", range(50, 101, 10))
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,13 +41,12 @@ class BaseRates:
 
     natural: np.ndarray  # energies
     adversarial: np.ndarray
-    calibration: np.ndarray
+    thresholds: np.ndarray  # at each K
 
     @cached_property
     def rates(self) -> np.ndarray:
         """Caught and false alarms, at each K."""
-        thresholds = percentile_threshold(self.calibration, K_VALUES)
-        return np.array([metrics.flagged_rate(each, thresholds) for each in self._groups])
+        return np.array([metrics.flagged_rate(each, self.thresholds) for each in self._groups])
 
     @cached_property
     def intervals(self) -> list[tuple[np.ndarray, np.ndarray]]:
@@ -57,7 +60,7 @@ class BaseRates:
         return self.adversarial, self.natural
 
     def precision(self, rarity: int, k: float) -> float:
-        caught, alarms = self.rates[:, _place(k)]
+        caught, alarms = self.rates[:, k_place(k)]
         return float(metrics.precision(caught, alarms, 1 / rarity))
 
     def cheapest_k(self, rarity: int, miss: int, alarm: int) -> float:
@@ -73,7 +76,7 @@ class BaseRates:
 
     def precision_range(self, rarity: int, k: float) -> str:
         """From the worst and the best ends of the two rates' 95% intervals."""
-        caught, alarms = ([end[_place(k)] for end in ends] for ends in self.intervals)
+        caught, alarms = ([end[k_place(k)] for end in ends] for ends in self.intervals)
         low, high = metrics.precision(np.array(caught), np.array(alarms[::-1]), 1 / rarity)
         return f"{_percent(low)} to {_percent(high)}"
 
@@ -98,14 +101,14 @@ class BaseRates:
             sketch.grid()
             + sketch.level(1, "no detector")
             + sketch.curve(K_VALUES, costs, CURVE)
-            + sketch.dot(best, costs[_place(best)], CHEAPEST)
+            + sketch.dot(best, costs[k_place(best)], CHEAPEST)
         )
 
 
 def precision_cards(figure: Explorable, rates: BaseRates) -> list[str]:
     def count(row: int, rarity: int, k: float) -> str:
         images = CROWD * (1 - 1 / rarity if row else 1 / rarity)
-        return f"{images * rates.rates[row, _place(k)]:,.0f}"
+        return f"{images * rates.rates[row, k_place(k)]:,.0f}"
 
     return [
         card(
@@ -130,18 +133,15 @@ def precision_recall_chart(figure: Explorable, rates: BaseRates) -> str:
         return sketch.curve(caught, metrics.precision(caught, alarms, 1 / rarity), CURVE)
 
     def dot(rarity: int, k: float) -> str:
-        return sketch.dot(rates.rates[0, _place(k)], rates.precision(rarity, k))
+        return sketch.dot(rates.rates[0, k_place(k)], rates.precision(rarity, k))
 
     even = sketch.curve(caught, metrics.precision(caught, alarms, 0.5), f"{NEUTRAL}88")
     marks = even, figure.live(curve, "g"), figure.live(dot, "g")
     return sketch.chart(*marks, legend={"this K": INK, "at 1 in 2": NEUTRAL})
 
 
-@st.cache_resource(max_entries=32, show_spinner=False)
-def base_rate_figure(
-    natural: np.ndarray, adversarial: np.ndarray, calibration: np.ndarray
-) -> Explorable:
-    rates, figure = BaseRates(natural, adversarial, calibration), Explorable(CONTROLS)
+def base_rate_figure(rates: BaseRates) -> Explorable:
+    figure = Explorable(CONTROLS)
 
     def cheapest(rarity: int, miss: int, alarm: int) -> str:
         k = rates.cheapest_k(rarity, miss, alarm)
@@ -160,17 +160,6 @@ def base_rate_figure(
         ),
         side_by_side(precision_recall_chart(figure, rates), costs),
     )
-
-
-def show_base_rates(natural: np.ndarray, adversarial: np.ndarray, calibration: np.ndarray) -> None:
-    if len(adversarial):
-        show_explorable(base_rate_figure(natural, adversarial, calibration), "base-rates")
-    else:
-        st.caption("This attack changed no image, so there is nothing to catch.")
-
-
-def _place(k: float) -> int:
-    return int(np.searchsorted(K_VALUES, k))
 
 
 def _percent(share: float) -> str:

@@ -7,7 +7,6 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from les_core.classroom.challenges.challenge import Challenge
-from les_core.classroom.challenges.entries import File
 from les_ui.session import visitor
 from les_ui.session.choices import choose, remember
 from les_ui.session.messages import escape_markdown
@@ -47,7 +46,6 @@ def _move_on(keys: list[str]) -> None:
         remember("challenge", keys[0])
 
 
-def gathered_images(challenge: Challenge) -> list[File]:
-    """Not handed in yet. Several may have one name."""
-    files: list[File] = visitor.memory().setdefault(f"tray-{challenge.folder.name}", [])
-    return files
+def tray_key(challenge: Challenge) -> str:
+    """Of the images that have not been handed in yet."""
+    return f"images-{challenge.folder.name}"

@@ -4,13 +4,9 @@ from collections.abc import Iterable
 from html import escape
 
 import numpy as np
-import plotly.graph_objects as go
 import streamlit as st
 
-from les_ui.figures.base import CHART_CONFIG
 from les_ui.figures.images import data_address
-from les_ui.figures.projector import enlarged
-from les_ui.session.choices import is_presenting
 
 
 def picture(pixels: np.ndarray, caption: str, width: str = "auto") -> str:
@@ -58,10 +54,6 @@ def bars(shares: Iterable[tuple[str, float]], kind: str) -> str:
 
 def show_bars(shares: Iterable[tuple[str, float]], kind: str) -> None:
     st.html(bars(shares, kind))
-
-
-def show(figure: go.Figure, key: str) -> None:
-    st.plotly_chart(enlarged(figure) if is_presenting() else figure, key=key, config=CHART_CONFIG)
 
 
 def show_verdict(right: str, why: str, guess: str | None) -> None:

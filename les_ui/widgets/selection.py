@@ -11,14 +11,15 @@ from les_core.base.errors import LesError
 from les_core.data.public import PUBLIC_SETS
 from les_core.data.sources import DATA_NAMES, at_hand, check_data, native_size
 from les_core.detectors.detector import Detector
+from les_core.detectors.library import DEFAULT_DETECTOR
 from les_core.evaluation.results import Box, Condition, Evaluation, Suite
 from les_core.evaluation.suites import COMPARISON_DATA, CONDITIONS
 from les_core.evaluation.trial import Trial
 from les_core.jobs.job import JobRequest
 from les_core.jobs.runs import Run
-from les_ui.figures.words import ATTACK_HELP, BOX_HELP, BOXES, few_images_note
+from les_ui.figures.words import ATTACK_HELP, BOX_HELP, BOXES, few_images_note, kind_of
 from les_ui.session import loaders, visitor, work
-from les_ui.session.choices import choose
+from les_ui.session.choices import choose, choose_button
 from les_ui.session.messages import escape_markdown, showing_errors
 from les_ui.widgets import own_data
 from les_ui.widgets.model_menus import select_detector, select_roles
@@ -47,22 +48,29 @@ class Selection:
         return self.evaluation.trials(self.box)[self.condition]
 
     @property
+    def kind(self) -> str:
+        return kind_of(self.condition)
+
+    @property
     def source(self) -> str:
         header, trial = self.evaluation.header, self.trial
         if self.condition.name:
             images = f"{len(trial.natural):,} clean and {len(trial.attacked):,} attacked images"
             images += f", classified by {header.classifier}" * bool(header.classifier)
-            images += f", scored by {header.detector_name}"
+        elif self.condition.box is None:
+            images = (
+                f"{len(trial.natural):,} test images of {header.data}, after {self.condition.title}"
+            )
         else:
             model = header.attacker if self.box == "black" else header.classifier
             images = (
                 f"{len(trial.natural):,} test images of {header.data}, attacked through {model} "
-                f"and classified by {header.classifier}"
+                f"({self.box} box) and classified by {header.classifier}"
             )
         own_note = self.detector.calibration_note if self.detector else ""
         return escape_markdown(
-            f"{images}. The threshold is from {len(self.evaluation.calibration):,} calibration "
-            f"energies of {header.calibrated_on}. "
+            f"{images}, scored by {header.detector_name}. The threshold is from "
+            f"{len(self.evaluation.calibration):,} calibration energies of {header.calibrated_on}. "
             f"{own_note} {header.note * (not self.condition.name)}"
         )
 
@@ -86,7 +94,9 @@ def select_evaluation(title: str, row: DeltaGenerator) -> Selection:
         detector = next(known, None)
     else:
         with menu:
-            detector = select_detector("cifar10", width=230)
+            is_own = source == OWN_IMAGES
+            default, slot = (DEFAULT_DETECTOR, "lab-detector") if is_own else ("cifar10", "")
+            detector = select_detector(default, slot, width=230)
         if detector.warning:
             st.warning(detector.warning)
         if source == OWN_IMAGES:
@@ -125,7 +135,7 @@ def _stored(detector: Detector, source: str) -> Evaluation:
     return st.stop()
 
 
-def attack_slot(evaluation: Evaluation) -> str:
+def _attack_slot(evaluation: Evaluation) -> str:
     """Tests that have other attacks each remember a choice of their own."""
     titles = {each.title for each in evaluation.header.conditions}
     is_standard = titles == {each.title for each in CONDITIONS["standard"]}
@@ -136,20 +146,11 @@ def _select_condition(evaluation: Evaluation) -> tuple[Condition, Box]:
     conditions = evaluation.header.conditions
     titles = list(dict.fromkeys(condition.title for condition in conditions))
     default = PGD[2].title if PGD[2].title in titles else titles[0]
-    slot = attack_slot(evaluation)
+    slot = _attack_slot(evaluation)
     title = choose("Attack", "attack", titles, default, slot=slot, help=ATTACK_HELP, width=165)
     box: Box = next((each.box for each in conditions if each.box), "black")
     if {"black", "white"} <= {each.box for each in conditions}:
-        chosen = choose(
-            "Attacker's knowledge",
-            "box",
-            list(BOXES),
-            "black",
-            widget=st.segmented_control,
-            format_func=BOXES.get,
-            required=True,
-            help=BOX_HELP,
-        )
+        chosen = choose_button("Attacker's knowledge", "box", BOXES, "black", help=BOX_HELP)
         box = "black" if chosen == "black" else "white"
     fitting = (each for each in conditions if each.title == title)
     condition = min(fitting, key=lambda each: each.box not in (box, None))
@@ -191,7 +192,7 @@ def select_data(key: str, default: str | None = None, size: int | None = None) -
 def offer_evaluation(detector: Detector, suite: Suite) -> None:
     run = Run(visitor.workspace(), detector.name)
     if not run.saved:
-        st.caption("Only its owner can evaluate it here, and only an LES detector.")
+        st.caption("Only its owner can evaluate it here.")
         return
     job = run.evaluation_job(suite)
     with st.container(horizontal=True, vertical_alignment="bottom", width=640):

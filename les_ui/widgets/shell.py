@@ -10,7 +10,7 @@ from les_ui.session import visitor
 from les_ui.session.address import open_address
 from les_ui.session.choices import (
     PRESENT,
-    choose,
+    choose_button,
     current_k,
     is_presenting,
     present,
@@ -44,16 +44,7 @@ STYLE = Path(__file__).with_name("style.css")
 def heading_with_modes(title: str, modes: list[str]) -> str:
     with st.container(horizontal=True, vertical_alignment="center"):
         st.title(title, anchor=False, width="content")
-        return choose(
-            title,
-            "view",
-            modes,
-            modes[0],
-            slot=f"view-{title}",
-            widget=st.segmented_control,
-            required=True,
-            label_visibility="collapsed",
-        )
+        return choose_button(title, "view", {mode: mode for mode in modes}, slot=f"view-{title}")
 
 
 def show_page() -> None:

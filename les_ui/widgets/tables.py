@@ -6,16 +6,17 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from les_core.base.tables import to_csv, to_latex, with_intervals
-from les_core.evaluation.results import UNLABELLED_NAMES, Evaluation
-from les_ui.figures.words import SUMMARY, TERMS, MetricNames
+from les_core.base.tables import to_csv, to_latex
+from les_core.evaluation.results import Evaluation
+from les_ui.figures.words import TERMS, MetricNames, summary
 
 
 def table_downloads(
     table: pd.DataFrame | Callable[[], pd.DataFrame],
     stem: str,
     label: str = "",
-    typeset: pd.DataFrame | None = None,
+    typeset: Callable[[], pd.DataFrame] | None = None,
+    caption: str = "",
 ) -> None:
     """A function makes the table when a button is pressed. `typeset` is narrower, for LaTeX."""
 
@@ -27,7 +28,7 @@ def table_downloads(
         download_button(f"{prefix}CSV", lambda: to_csv(whole()), f"{stem}.csv")
         download_button(
             f"{prefix}LaTeX",
-            lambda: to_latex(whole() if typeset is None else typeset),
+            lambda: to_latex((typeset or whole)(), caption),
             f"{stem}.tex",
         )
 
@@ -48,20 +49,16 @@ def show_table(table: pd.DataFrame, **settings: Any) -> Any:
 
 
 def show_summary(evaluation: Evaluation, k: float) -> None:
-    table, words = evaluation.table(k), MetricNames(evaluation.header.labelled)
-    renamed = {} if words.labelled else UNLABELLED_NAMES
-    titles = {
-        renamed.get(key, key): words.name(key)
-        for key in (*SUMMARY[:3], "false_alarm_rate", *SUMMARY[3:])
-    }
-    readable = with_intervals(table, ["attack", "box"], titles)
+    readable, words = summary(evaluation, k), MetricNames(evaluation.header.labelled)
     meanings = {
         words.name(key): st.column_config.TextColumn(help=words.meaning(key)) for key in TERMS
     }
     show_table(readable, column_config=meanings)
     st.caption("In brackets: 95% intervals over the test images, for this threshold.")
     with st.container(horizontal=True):
-        table_downloads(table, f"summary-k{k:g}", "This table", readable)
+        caption = f"{evaluation.header.detector_name} on {evaluation.header.data}, at K = {k:g}."
+        stem = f"summary-k{k:g}"
+        table_downloads(lambda: evaluation.table(k), stem, "This table", lambda: readable, caption)
         download_button(
             "Every image as CSV", lambda: to_csv(evaluation.per_image()), "energies.csv"
         )

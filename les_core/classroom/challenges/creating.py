@@ -36,6 +36,7 @@ from les_core.data.origin import Origin
 from les_core.data.sources import DATA_NAMES, check_data, native_size, origin_of, read_split
 from les_core.detectors.les.detector import LesDetector
 from les_core.detectors.library import DEFAULT_DETECTOR, load_les_detector
+from les_core.detectors.scored import ScoredSet
 
 FEWEST_IMAGES, MOST_IMAGES = LIMITS["images"]
 MAX_PIXELS = MOST_IMAGES * 32 * 32
@@ -81,8 +82,8 @@ def create_challenge(
     arrays = {"calibration": _harmless(calibration, rules.changes, chance)}
     rules, files = rules.changed(images=count), {}
     if "attack" in rules.parts:
-        energies = guard.energy(arrays["calibration"]).numpy()
-        guard = guard.with_clean(np.full(count, size), energies, Origin(kind="images"))
+        # These have had their harmless changes already, which are the challenge's own.
+        guard = ScoredSet(guard).add_pixels(arrays["calibration"]).calibrated(Origin(kind="images"))
         arrays |= _targets(pool[:reserved], protected, guard, rules)
         rules = rules.changed(targets=len(arrays["targets"]))
         files[DETECTOR_FILE] = guard.to_bytes()

@@ -16,7 +16,7 @@ from les_core.classroom.challenges.challenge import Challenge, Part
 from les_core.classroom.decoding import in_turn
 from les_core.classroom.room import check_shape
 from les_core.data.decode import UnreadableImage, to_pixels
-from les_core.data.pictures import pictures_in
+from les_core.data.pictures import NoImage, pictures_in
 from les_core.detectors.les.detector import LesDetector
 
 MAX_BYTES = 20_000_000
@@ -116,6 +116,8 @@ def _images_in(name: str, content: bytes, size: int) -> Iterator[np.ndarray | Le
     for count, picture in enumerate(pictures_in(content, name)):
         if count > MAX_IMAGES:
             raise LesError(f"A hand-in may hold at most {MAX_IMAGES} images.")
+        if isinstance(picture, NoImage):
+            continue  # Students zip the whole kit, and the remark counts what was not answered.
         if isinstance(picture, UnreadableImage):
             yield picture
         elif picture.image.size == (size, size):

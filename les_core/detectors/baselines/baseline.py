@@ -1,7 +1,10 @@
 """A detector other than LES: a kind's formula with its fitted numbers, and its file."""
 
+import logging
+import multiprocessing
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
@@ -10,6 +13,7 @@ import numpy as np
 from pydantic import Field, PositiveFloat
 
 from les_core.base.errors import LesError
+from les_core.base.progress import silent
 from les_core.base.storage import Header, fingerprint, pack_arrays, read_arrays
 from les_core.base.workspace import Workspace
 from les_core.data.origin import Origin
@@ -27,9 +31,13 @@ Formula = Callable[["Tensor"], "Tensor"]
 PIXELS_PER_CHUNK = 64 * 32 * 32
 MAX_PIXELS = 2_000_000
 
+log = logging.getLogger(__name__)
+
 
 class BaselineHeader(Header):
     FORMAT = "baseline"
+    # Version 1 knew its classifier by name alone.
+    UPGRADES = (lambda content: content | {"classifier_fingerprint": ""},)
     MAX_BYTES = 500_000_000
 
     kind: str
@@ -37,6 +45,7 @@ class BaselineHeader(Header):
     trained_on: Origin
     fitted_on: tuple[str, ...]
     classifier: str
+    classifier_fingerprint: str
     calibrated_on: Origin
     span: tuple[PositiveFloat, PositiveFloat]
 
@@ -51,6 +60,7 @@ class Baseline(Detector):
     workspace: Workspace
     fitted_on: tuple[str, ...] = ()  # the attacks that it has seen
     classifier: str = ""
+    classifier_fingerprint: str = ""
     loaded_model: "Classifier | None" = None  # a model of the user's has no name to load it by
 
     @property
@@ -75,9 +85,44 @@ class Baseline(Detector):
 
     @cached_property
     def model(self) -> "Classifier":
+        """By its name, or else among the user's files, which may have been renamed."""
         from les_core.classifiers.loading import load_classifier
 
-        return self.loaded_model or load_classifier(self.classifier, workspace=self.workspace)
+        if self.loaded_model:
+            return self.loaded_model
+        own_files = sorted((self.workspace.home / "classifiers").glob("*.safetensors"))
+        for candidate in (self.classifier, *map(str, own_files)):
+            with suppress(LesError):
+                if self._was_fitted_on(found := load_classifier(candidate, silent, self.workspace)):
+                    return found
+        raise LesError(
+            f"{self.name} looks into the classifier {self.classifier}, and none here has its "
+            "weights. Give it with --classifier, or with classifier= in Python."
+        )
+
+    def guarding(self, classifier: "Classifier") -> Self:
+        if self.reads and not self._was_fitted_on(classifier):
+            raise LesError(
+                f"The detector {self.name} looks into {self.reads}, and the classifier "
+                f"{classifier.name} has other weights. Give that one, or run: les train --kind"
+            )
+        is_bound = not self.reads or self.loaded_model is classifier
+        return self if is_bound else replace(self, loaded_model=classifier)
+
+    def _was_fitted_on(self, classifier: "Classifier") -> bool:
+        if self.classifier_fingerprint:
+            return classifier.fingerprint == self.classifier_fingerprint
+        return classifier.name == self.classifier
+
+    @property
+    def energy_key(self) -> str:
+        return f"{self.fingerprint} {self.classifier_fingerprint}"
+
+    def save(self, path: str | Path) -> None:
+        super().save(path)
+        if "reference" in self.weights and not self.trained_on.data_name:
+            held = f"{len(self.weights['reference'])} images of {self.trained_on}"
+            log.warning("%s holds %s, which it needs. Share it only if you may.", path, held)
 
     @cached_property
     def tensors(self) -> dict[str, "Tensor"]:
@@ -85,9 +130,9 @@ class Baseline(Detector):
 
     @cached_property
     def formula(self) -> Formula:
-        import torch
+        from les_core.base.device import plain_torch
 
-        with torch.inference_mode(False):
+        with plain_torch():
             return KINDS[self.kind].load().formula(self)  # type: ignore[no-any-return]
 
     def refusal(self, width: int, height: int) -> str:
@@ -105,15 +150,17 @@ class Baseline(Detector):
     def energy(self, images: "Tensor | np.ndarray") -> "Tensor":
         import torch
 
-        from les_core.base.device import as_unit
+        from les_core.base.device import as_unit, plain_torch
 
+        if multiprocessing.parent_process():
+            torch.set_num_threads(1)  # After a fork, torch would wait for threads that are gone.
         pixels, formula = as_batch(images), self.formula
         self._check_judgeable(pixels.shape[3], pixels.shape[2])
         size = max(1, PIXELS_PER_CHUNK // (pixels.shape[2] * pixels.shape[3]))
         chunks = (
             in_unit_range(pixels[start : start + size]) for start in range(0, len(pixels), size)
         )
-        with torch.inference_mode(False), torch.no_grad():
+        with plain_torch(), torch.no_grad():
             scores = [formula(as_unit(as_tensor(chunk), torch.device("cpu"))) for chunk in chunks]
         return torch.cat([torch.empty(0), *scores])
 
@@ -143,6 +190,7 @@ class Baseline(Detector):
             trained_on=self.trained_on,
             fitted_on=self.fitted_on,
             classifier=self.classifier,
+            classifier_fingerprint=self.classifier_fingerprint,
             calibrated_on=self.by_size.origin,
             span=self.by_size.span or (self.size, self.size),
         )
@@ -167,4 +215,5 @@ class Baseline(Detector):
             workspace=workspace,
             fitted_on=header.fitted_on,
             classifier=header.classifier,
+            classifier_fingerprint=header.classifier_fingerprint,
         )

@@ -35,6 +35,7 @@ def baseline_of(
         workspace=examples.workspace,
         fitted_on=tuple(dict.fromkeys(attack.title for attack in attacks)),
         classifier=model.name if model else "",
+        classifier_fingerprint=model.fingerprint if model else "",
         loaded_model=model,
     )
 

@@ -19,7 +19,6 @@ from les_core.base.storage import (
     pack_arrays,
     read_arrays,
 )
-from les_core.data.decode import from_pixels, to_pixels
 from les_core.data.origin import Origin, origin_from_version_1
 from les_core.data.public import PUBLIC_SETS
 from les_core.detectors.batches import as_tensor
@@ -120,8 +119,8 @@ class LesDetector(Detector):
     def calibration_note(self) -> str:
         changes = ", ".join(change.title for change in self.recipe.calibration_changes)
         return changes and (
-            f"Its threshold is taken from natural images and harmless copies ({changes}) in equal "
-            "shares, so K counts both, and fewer untouched images are flagged than K suggests."
+            f"Its threshold is taken from natural images and harmless copies ({changes}) in about "
+            "equal shares. K counts both, so fewer untouched images are flagged than it suggests."
         )
 
     @property
@@ -150,11 +149,16 @@ class LesDetector(Detector):
     def energy(self, images: "Tensor | np.ndarray") -> "Tensor":
         return as_tensor(self.scorer.score(images))
 
-    def layer_energies(self, images: "Tensor | np.ndarray") -> "Tensor":
-        return as_tensor(self.scorer.score(images, every_layer=True))
+    def measure(self, images: "Tensor | np.ndarray", *, every_layer: bool) -> np.ndarray:
+        energies = self.scorer.score(images, every_layer=every_layer)
+        return energies if every_layer else energies[:, None]
 
     def differentiable_energy(self, pixels: "Tensor") -> "Tensor":
-        return self.network.last_energy(pixels.to(self.network.device)).to(pixels.device)
+        from les_core.base.device import plain_torch
+
+        with plain_torch():
+            energies = self.network.last_energy(pixels.to(self.network.device).float())
+        return energies.to(pixels.device)
 
     def mapped(self, images: Sequence[Image]) -> list[Scan]:
         width, height = images[0].size
@@ -164,11 +168,11 @@ class LesDetector(Detector):
             for energy, values in zip(energies.tolist(), maps, strict=True)
         ]
 
-    def calibration_copy(self, image: Image, turn: int) -> Image:
-        """Clean images go in turn as they are, and through each change of the recipe."""
-        changes = [None, *self.recipe.calibration_changes]
-        change = changes[turn % len(changes)]
-        return from_pixels(change(to_pixels(image)[None], turn)[0]) if change else image
+    def calibration_copy(self, pixels: np.ndarray, image_id: int) -> np.ndarray:
+        """As it is, or after one of the recipe's changes. Its content picks, never its place."""
+        changes, lot = [None, *self.recipe.calibration_changes], image_id % 2**31
+        change = changes[lot % len(changes)]
+        return change(pixels[None], lot)[0] if change else pixels
 
     def to_bytes(self) -> bytes:
         header = DetectorHeader(

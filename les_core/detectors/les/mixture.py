@@ -96,7 +96,7 @@ def perturbations(
     for index, ((name, (often, count)), (attack, weight)) in enumerate(cases):
         model = load_classifier(name, progress)
         rows = random.integers(len(photos), size=max(1, round(count * pairs / 10_000)))
-        images = np.stack([fit(photos[row], model.size).pixels for row in rows])
+        images = np.stack([fit(photos[row], model.size).pixels for row in rows.tolist()])
         report = portion(progress, "Attacking the training images", index, len(cases))
         attacked = attacks_made(attack, model, images, model.predict(images), ATTACK_SEED, report)
         bank.append((attack, (attacked.astype(np.float32) - images).transpose(0, 2, 3, 1)))

@@ -5,7 +5,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from les_core.base.device import as_unit, best_device
+from les_core.base.device import as_unit, best_device, plain_torch
 from les_core.detectors.batches import as_tensor
 from les_core.detectors.les.architecture import Architecture, is_clipped
 from les_core.detectors.les.recipe import Recipe
@@ -73,6 +73,7 @@ class EnergyNetwork(Architecture[Tensor]):
     def scorer(self) -> Scorer:
         return Scorer(self.recipe, self)
 
+    @plain_torch()
     @torch.no_grad()
     def compute(self, what: Computation, values: np.ndarray) -> np.ndarray:
         result: Tensor = getattr(self, what)(as_unit(as_tensor(values), self.device))

@@ -152,3 +152,7 @@ def _on_all_cores(work: Callable[[Any], np.ndarray], pieces: Sequence[Any]) -> I
 @cache
 def _workers() -> ThreadPoolExecutor:
     return ThreadPoolExecutor(CORES, "scoring")
+
+
+if hasattr(os, "register_at_fork"):  # A forked process has the pool, but none of its threads.
+    os.register_at_fork(after_in_child=_workers.cache_clear)

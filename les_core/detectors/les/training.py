@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from les_core.base.device import as_unit
+from les_core.base.device import as_unit, plain_torch
 from les_core.base.errors import LesError
 from les_core.base.progress import Progress, silent
 from les_core.base.randomness import derived_seed
@@ -24,7 +24,8 @@ MAX_JOINT_GRADIENT = 1.0
 WHITENING_PIXELS = 256 * 32 * 32
 
 
-@torch.inference_mode(False)
+@plain_torch()
+@torch.enable_grad()
 def train_stage(
     recipe: Recipe,
     pairs: Pairs,

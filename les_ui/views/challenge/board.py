@@ -12,8 +12,8 @@ from les_core.classroom.challenges.challenge import Challenge, Part
 from les_core.classroom.challenges.hand_ins import hand_ins_of
 from les_core.classroom.challenges.marking import Figure, Figures
 from les_core.classroom.challenges.marks import standings
+from les_ui.figures.tables import html_table
 from les_ui.session import visitor
-from les_ui.views.course import show_rows
 from les_ui.widgets.tables import table_downloads
 
 SCORE_NAMES = {"defence": "Attacks caught", "attack": "Images through"}
@@ -62,5 +62,5 @@ def show_leaderboard(challenge: Challenge, part: Part) -> None:
             row += [f"{figures.false_alarms.value:.1%}", f"{hand_in.parameters:,}"]
         rows.append(row)
     people = [hand_in.person for hand_in, _ in ranked]
-    show_rows(heads, rows, people.index(person) if person in people else -1)
+    st.html(html_table(heads, rows, [place for place, each in enumerate(people) if each == person]))
     table_downloads(partial(pd.DataFrame, rows, columns=heads), f"leaderboard-{part}")

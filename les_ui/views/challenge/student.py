@@ -8,7 +8,6 @@ from les_core.classroom.challenges.challenge import Challenge, Part
 from les_core.classroom.challenges.entries import (
     MAX_BYTES,
     Entry,
-    File,
     detector_entry,
     images_entry,
     uploaded_detector_entry,
@@ -19,11 +18,11 @@ from les_core.classroom.challenges.marks import counting_scores
 from les_core.classroom.people import Member
 from les_core.detectors.library import find_detector, own_detector_names
 from les_ui.session import uploads, visitor, work
-from les_ui.session.choices import choose
+from les_ui.session.choices import choose_button
 from les_ui.session.messages import escape_markdown, showing_errors
 from les_ui.views.challenge.board import deadline_text, figures_text, show_leaderboard, time_text
 from les_ui.views.student import name_form
-from les_ui.widgets.challenge_menu import gathered_images, select_challenge
+from les_ui.widgets.challenge_menu import select_challenge, tray_key
 from les_ui.widgets.pictures import show_banner
 from les_ui.widgets.shell import PAGES
 from les_ui.widgets.tables import download_button
@@ -42,17 +41,8 @@ def show_challenge() -> None:
         return
     key = challenge.folder.name
     with row:
-        chosen = choose(
-            "Part",
-            "part",
-            challenge.rules.parts,
-            challenge.rules.parts[0],
-            slot=f"part-{key}",
-            widget=st.segmented_control,
-            format_func=str.capitalize,
-            required=True,
-            label_visibility="collapsed",
-        )
+        parts: dict[str, str] = {part: part.capitalize() for part in challenge.rules.parts}
+        chosen = choose_button("Part", "part", parts, slot=f"part-{key}")
         st.markdown(deadline_text(challenge), width="content")
     part: Part = "attack" if chosen == "attack" else "defence"
     hand_ins_of(challenge).score_in_background()
@@ -160,7 +150,8 @@ def _detector_form(challenge: Challenge, member: Member) -> None:
         )
         key = f"hand-in-{challenge.folder.name}-{name}"
         pressed = st.button("Hand in", key=key, type="primary", disabled=not name)
-    files = _take("Or a detector file, which is handed in as it arrives", challenge, "defence")
+    label = "Or a detector file, which is handed in as it arrives"
+    files = uploads.take(label, challenge.folder.name, max_upload_size=MAX_BYTES // 10**6)
     if pressed and name:
         _hand_in(
             challenge, member, detector_entry(challenge, find_detector(workspace, name), name), name
@@ -180,30 +171,14 @@ def _detector_form(challenge: Challenge, member: Member) -> None:
 
 def _images_form(challenge: Challenge, member: Member) -> None:
     """Files arrive in several rounds on a slow line, so they are gathered and then handed in."""
-    files = _take("Your images: PNG files, or one .zip, .npy or .npz", challenge, "attack")
-    tray = gathered_images(challenge)
-    tray.extend(file for file in dict.fromkeys(files) if file not in tray)
-    files.clear()
-    if sum(len(content) for _, content in tray) > MAX_BYTES:
-        tray.clear()
-        raise LesError(f"A hand-in may have at most {MAX_BYTES // 10**6} MB. Choose fewer files.")
-    if not tray:
-        return
-    slot, names = st.empty(), some([name for name, _ in tray])
-    with slot.container(horizontal=True, vertical_alignment="center"):
-        label, key = f"Hand in {counted(len(tray), 'file')}", f"images-{challenge.folder.name}"
-        pressed = st.button(label, key=key, type="primary")
-        st.button("Remove them", key=f"remove-{key}", on_click=tray.clear, type="tertiary")
+    label, key = "Your images: PNG files, or one .zip, .npy or .npz", tray_key(challenge)
+    if files := uploads.file_uploader(label, key, MAX_BYTES).files:
+        names = some([name for name, _ in files])
         st.caption(escape_markdown(f"Not handed in yet: {names}"))
-    if pressed:
-        _hand_in(challenge, member, images_entry(challenge, list(tray)), names)
-        tray.clear()
-        slot.empty()
-
-
-def _take(label: str, challenge: Challenge, part: Part) -> list[File]:
-    key = f"{part}-{challenge.folder.name}"
-    return uploads.take(label, key, max_upload_size=MAX_BYTES // 10**6)
+        if st.button(f"Hand in {counted(len(files), 'file')}", f"hand-in-{key}", type="primary"):
+            _hand_in(challenge, member, images_entry(challenge, list(files)), names)
+            uploads.empty(key)
+            st.rerun()
 
 
 def _hand_in(challenge: Challenge, member: Member, entry: Entry, file: str) -> None:
@@ -212,4 +187,4 @@ def _hand_in(challenge: Challenge, member: Member, entry: Entry, file: str) -> N
     hand_in = hand_ins.add(member, entry, file)
     hand_ins.score_in_background()
     if hand_in in before:
-        st.info("That is your last hand-in already.")
+        st.toast("That is your last hand-in already.")

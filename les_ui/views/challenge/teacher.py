@@ -15,10 +15,11 @@ from les_core.classroom.people import MAX_NAME
 from les_core.data.everyday import EverydayChange
 from les_core.data.sources import native_size
 from les_core.detectors.library import DEFAULT_DETECTOR, detector_names
+from les_ui.figures.tables import html_table
 from les_ui.session import visitor, work
 from les_ui.session.messages import escape_markdown, showing_errors
 from les_ui.views.challenge.board import deadline_text, own_zone, time_text, with_interval
-from les_ui.views.course import confirmed, show_rows
+from les_ui.views.course import confirmed
 from les_ui.widgets.model_menus import select_roles
 from les_ui.widgets.selection import select_data
 from les_ui.widgets.tables import table_downloads
@@ -92,7 +93,7 @@ def _show_one(challenge: Challenge) -> None:
         with work.waiting() as progress:
             marked = sorted(rows(progress), key=lambda row: row.name.casefold())
         heads = ["Name", "Part", "Mark", "Handed in", "Identical to", "Notes"]
-        show_rows(heads, map(_cells, marked))
+        st.html(html_table(heads, map(_cells, marked)))
 
 
 def _cells(row: Row) -> list[str]:

@@ -7,15 +7,15 @@ from typing import TYPE_CHECKING
 import streamlit as st
 
 from les_core.data.everyday import EVERYDAY_CHANGES, EverydayChange
-from les_ui.figures.directions import FLOOR, Curve, rounded, variance_figure
+from les_ui.figures.directions import FLOOR, Curve, rounded, variance_chart
 from les_ui.figures.images import around_grey
-from les_ui.session.choices import is_presenting
 from les_ui.session.messages import escape_markdown, showing_errors
 from les_ui.views.inside.subject import Subject
 from les_ui.views.inside.why import DIRECTIONS_NOTE
 from les_ui.views.lab.result_view import energy_words
 from les_ui.widgets.attack_controls import control_widget
-from les_ui.widgets.pictures import show, show_banner, show_pictures
+from les_ui.widgets.explorable import show_explorable
+from les_ui.widgets.pictures import show_banner, show_pictures
 
 if TYPE_CHECKING:
     from les_core.workflows.lab import AttackResult
@@ -77,7 +77,7 @@ CASES = (
 def show_failures(subject: Subject) -> None:
     st.markdown(
         "The detector listens where the purple bars stand. Above them, compare each **change** "
-        f"(orange) with plain {subject.attack.title}'s (dashed): an attack that stays low there "
+        f"(orange) with plain {subject.attack.title}'s (grey): an attack that stays low there "
         "can slip past, and anything harmless that is high there can raise a false alarm."
     )
     subject.result()
@@ -117,9 +117,8 @@ def _show_case(subject: Subject, case: Case) -> None:
     with above:
         doubt = " The image is flagged without the change too, so try another." * already
         show_banner(headline, energy_words(verdict) + doubt, style)
-        height = 450 if is_presenting() else 330
-        figure = variance_figure(directions, shares, natural, change, [reference], height, FLOOR)
-        show(figure, f"fails-{case.key}")
+        figure = variance_chart(directions, shares, natural, change, [reference], 15, FLOOR)
+        show_explorable(figure, f"fails-{case.key}")
         picture, words = st.columns([1, 4])
         with picture:
             gain = 127 / subject.attack.settings["eps"]

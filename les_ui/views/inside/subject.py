@@ -10,7 +10,7 @@ from les_core.attacks.catalogue import CATALOGUE, STRENGTHS, Attack
 from les_core.detectors.les.detector import LesDetector
 from les_core.detectors.library import DEFAULT_DETECTOR, detector_names, require_les
 from les_ui.session import visitor
-from les_ui.session.choices import choose, current_k, is_presenting, last_choice
+from les_ui.session.choices import choose, choose_button, current_k, is_presenting, last_choice
 from les_ui.session.messages import escape_markdown
 from les_ui.views.lab.attack_results import attacked
 from les_ui.views.lab.chosen_image import ChosenImage, open_lab, select_image
@@ -72,15 +72,8 @@ def select_subject(heading: DeltaGenerator, *, any_attack: bool) -> Subject | No
                 slot="inside-attack",
                 format_func=lambda name: CATALOGUE[name].title,
             )
-        eps = choose(
-            "ε (in 1/255)",
-            "eps",
-            [str(eps) for eps in STRENGTHS],
-            "8",
-            slot="inside-eps",
-            widget=st.segmented_control,
-            required=True,
-        )
+        strengths = {str(eps): str(eps) for eps in STRENGTHS}
+        eps = choose_button("ε (in 1/255)", "eps", strengths, "8", slot="inside-eps")
     with pictures, st.container(horizontal=True, vertical_alignment="bottom"):
         image = select_image(with_challenges=False)
     k = current_k()

@@ -9,12 +9,11 @@ import streamlit as st
 from les_core.base.ranking import roc_auc
 from les_core.detectors.les.detector import LesDetector
 from les_core.detectors.les.recipe import Recipe
-from les_ui.figures.directions import Curve, rounded, variance_figure, variance_remark
+from les_ui.figures.directions import Curve, rounded, variance_chart, variance_remark
 from les_ui.figures.filters import OPTIMISERS, SHOWN, training_book
 from les_ui.session import loaders
 from les_ui.views.inside.subject import Subject
-from les_ui.widgets.flipbook import flipbook
-from les_ui.widgets.pictures import show
+from les_ui.widgets.explorable import show_explorable
 
 if TYPE_CHECKING:
     from les_core.workflows.replay import Replay
@@ -62,7 +61,7 @@ def _show_variances(detector: LesDetector, natural: Curve, change: Curve, *other
     kernel = detector.layers[0][0]
     shares = directions.weight_shares(kernel)
     st.markdown(f"{IDEA} {variance_remark(directions, kernel, natural, change)}")
-    show(variance_figure(directions, shares, natural, change, others), "variances")
+    show_explorable(variance_chart(directions, shares, natural, change, others), "variances")
     st.caption(DIRECTIONS_NOTE)
 
 
@@ -79,7 +78,8 @@ def _show_training(detector: LesDetector) -> None:
         f"**{whitened.moments[-1].roc_auc:.2f}** with it (0.5 is chance, and 1 is perfect)."
     )
     book = training_book(directions, [plain, whitened], detector.name, kernel, _score(detector))
-    flipbook("training", book, STYLE)
+    st.html(STYLE)
+    show_explorable(book, "training")
     rates = " and ".join(
         f"{each.recipe.stages[0].rate:g} ({OPTIMISERS[each.recipe.optimiser]})"
         for each in (plain, whitened)
@@ -97,7 +97,7 @@ def _show_training(detector: LesDetector) -> None:
         f"for the strongest. In these photos the weakest has **{rounded(directions.spread)} "
         "times** less variance, so it is learnt about that much more slowly; the paper's authors "
         "take 125,000 steps for each layer. Whitening first stretches every direction to the same "
-        "variance. That tilts even random filters towards the weak ones, as “before” shows, and "
+        "variance. That tilts even random filters towards the weak ones, as step 0 shows, and "
         "lets all directions be learnt at one pace."
     )
 

@@ -6,7 +6,7 @@ import streamlit as st
 
 from les_core.attacks.catalogue import CATALOGUE, STRENGTHS, Attack
 from les_core.data.decode import from_pixels
-from les_ui.figures.attacks import sweep_figures
+from les_ui.figures.attacks import sweep_charts
 from les_ui.session import loaders, work
 from les_ui.session.choices import choose
 from les_ui.session.messages import escape_markdown, showing_errors
@@ -22,7 +22,7 @@ from les_ui.views.lab.chosen_image import (
     select_models,
 )
 from les_ui.widgets.attack_controls import attack_title, setting_widgets
-from les_ui.widgets.pictures import show
+from les_ui.widgets.explorable import show_explorable
 
 if TYPE_CHECKING:
     from les_core.workflows.lab import AttackResult, Lab
@@ -128,7 +128,7 @@ def _show(
 def _show_result(
     image: ChosenImage, lab: "Lab", result: "AttackResult", k: float, gain: float
 ) -> None:
-    result_view.show_outcome(lab, result, k)
+    result_view.show_outcome(image, lab, result, k)
     with result_view.show_images(result, gain):
         result_view.offer_result(result, image)
     chart, maps = st.columns([3, 2])
@@ -146,10 +146,7 @@ def _sweep(lab: "Lab", request: Request, k: float) -> None:
         args=(state, "pending", sweep),
     )
     if state.swept and state.swept[0] == sweep:
-        figures = sweep_figures(state.swept[1], lab.detector.threshold(k))
-        for index, (column, figure) in enumerate(zip(st.columns(2), figures, strict=True)):
-            with column:
-                show(figure, f"sweep-{index}")
+        show_explorable(sweep_charts(state.swept[1], lab.detector.threshold(k)), "sweep")
         st.caption(
             "Look for an ε at which the confidence has fallen and the energy is still under "
             "the threshold."

@@ -9,7 +9,8 @@ from les_core.attacks.catalogue import CATALOGUE, Attack
 from les_core.data.everyday import EVERYDAY_CHANGES, EverydayChange
 from les_core.detectors.les.detector import LesDetector
 from les_core.evaluation.spectra import frequency_response, power_spectrum
-from les_ui.figures.attacks import path_figure
+from les_ui.figures.attacks import Race
+from les_ui.figures.colours import ADVERSARIAL, NATURAL
 from les_ui.figures.images import around_grey, spectrum_picture
 from les_ui.session.choices import choose
 from les_ui.session.messages import showing_errors
@@ -24,7 +25,8 @@ from les_ui.views.lab.chosen_image import (
 )
 from les_ui.views.lab.result_view import offer_result, show_outcome
 from les_ui.widgets.attack_controls import control_widget
-from les_ui.widgets.pictures import show, show_cards, show_pictures
+from les_ui.widgets.explorable import show_explorable
+from les_ui.widgets.pictures import show_cards, show_pictures
 
 if TYPE_CHECKING:
     from les_core.workflows.lab import Lab, Reading
@@ -48,19 +50,25 @@ def knowing_mode() -> None:
             show_adaptive(image, open_lab(image, models), eps, k)
 
 
-def show_adaptive(image: ChosenImage, lab: "Lab", eps: float, k: float, height: int = 400) -> None:
+def show_adaptive(image: ChosenImage, lab: "Lab", eps: float, k: float) -> None:
     ordinary, aware = (
         attack_results.attacked(image, lab, Attack.of(name, eps=eps), k)
         for name in ("pgd", "adaptive")
     )
     threshold = lab.detector.threshold(k)
-    show_outcome(lab, aware, k)
+    show_outcome(image, lab, aware, k)
     chart, pictures = st.columns([1.15, 1])
     with chart:
         place = (lab.margin(ordinary), ordinary.after.energy)
-        show(path_figure(aware.path, place, threshold, height, lab.is_black_box), "path")
+        whose = " in the attacker's model" if lab.is_black_box else ""
+        race = Race.holding([*aware.path, place], threshold, whose)
+        original, plain = (
+            race.point(aware.path[0], "original", NATURAL),
+            race.point(place, "PGD", ADVERSARIAL, -0.7),
+        )
+        show_explorable(race.chart(race.path(aware.path), original, plain, height=20), "path")
         st.caption(
-            "Follow the steps from the blue dot towards the shaded corner. For plain PGD (×), the "
+            "Follow the steps from the blue dot towards the shaded corner. For plain PGD, the "
             f"outcome is “{ordinary.outcome(threshold)}”."
             + (" In black box, the classifier may disagree with this chart." * lab.is_black_box)
         )
@@ -134,10 +142,10 @@ def show_changed(
 ) -> None:
     result = attack_results.attacked(image, lab, attack, k)
     changed = lab.changed(result, change)
-    show_outcome(lab, changed, k)
+    show_outcome(image, lab, changed, k)
     readings: dict[str, Reading] = {
         "Original": result.before,
-        f"Original + {change.title}": lab.read(change(result.before.pixels[None])[0]),
+        f"Original + {change.title}": changed.only_changed or result.before,
         attack.title: result.after,
         f"{attack.title} + {change.title}": changed.after,
     }

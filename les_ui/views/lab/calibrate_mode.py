@@ -3,21 +3,20 @@
 from dataclasses import replace
 
 import numpy as np
-import plotly.graph_objects as go
 import streamlit as st
 
 from les_core.data.origin import Origin
 from les_core.detectors.calibration import MIN_CALIBRATION_IMAGES
 from les_core.detectors.library import save_as
 from les_core.evaluation.uncertainty import describe_uncertainty, false_alarm_range
-from les_ui.figures.base import axis, layout, line, rule
-from les_ui.figures.colours import SERIES
+from les_ui.figures.colours import NEUTRAL, SERIES
 from les_ui.figures.energies import histogram
+from les_ui.figures.sketch import Axis, Sketch
 from les_ui.session import uploads, visitor
 from les_ui.session.choices import k_slider, remember
 from les_ui.session.messages import escape_markdown, showing_errors
 from les_ui.views.lab.chosen_image import chosen_detector, select_detector
-from les_ui.widgets.pictures import show
+from les_ui.widgets.explorable import show_explorable
 
 
 def calibrate_mode() -> None:
@@ -36,7 +35,7 @@ def calibrate_mode() -> None:
         count = len(sample.energies) if sample else 0
         left, right = st.columns(2)
         with right:
-            show(_uncertainty_figure(k, count), "uncertainty")
+            show_explorable(_uncertainty_chart(k, count), "uncertainty")
         if not sample:
             if tray.samples:
                 left.info(
@@ -48,20 +47,11 @@ def calibrate_mode() -> None:
         new = replace(sample, detector=old).calibrated(Origin(kind="uploads"))
         with left:
             rules = [
-                rule(old.at_size(new.size).threshold(k), "old", label_left=True),
-                rule(new.threshold(k), "<br>new", SERIES[1], dash="solid", label_left=True),
+                (old.at_size(new.size).threshold(k), "old", NEUTRAL),
+                (new.threshold(k), "new", SERIES[1]),
             ]
-            show(
-                histogram(
-                    new.calibration,
-                    None,
-                    height=280,
-                    title="Your images, and both thresholds",
-                    legend=False,
-                    rules=rules,
-                    bins=25,
-                ),
-                "own",
+            show_explorable(
+                histogram([new.calibration], "Your images, and both thresholds", rules), "own"
             )
         st.warning(describe_uncertainty(count, k))
         with (
@@ -79,19 +69,12 @@ def calibrate_mode() -> None:
             st.rerun()
 
 
-def _uncertainty_figure(k: float, held: int) -> go.Figure:
+def _uncertainty_chart(k: float, held: int) -> str:
     counts = np.geomspace(MIN_CALIBRATION_IMAGES, 2000, 30).round().astype(int)
     low, high = np.array([false_alarm_range(count, k) for count in counts]).T
-    return go.Figure(
-        [
-            line(counts, low, "low", SERIES[1]),
-            line(counts, high, "high", SERIES[1], fill="tonexty"),
-        ],
-        layout(
-            280,
-            title="Where the true false-alarm rate may lie (95%)",
-            xaxis=axis("calibration images", type="log", tickvals=[20, 50, 200, 1000]),
-            yaxis=axis(tickformat=".0%", rangemode="tozero"),
-            shapes=[rule(held, "yours")] if held >= MIN_CALIBRATION_IMAGES else [],
-        ),
+    sketch = Sketch(
+        Axis.of("calibration images", (20, 50, 200, 2000), log=True),
+        Axis.linear("Where the true false-alarm rate may lie (95%)", 0, high.max(), "{:.0%}"),
     )
+    band = sketch.curve([*counts, *counts[::-1]], [*low, *high[::-1]], SERIES[1], filled=True)
+    return sketch.chart(band, sketch.upright(held, "yours") if held >= counts[0] else "")

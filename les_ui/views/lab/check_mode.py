@@ -63,6 +63,7 @@ def check_mode() -> None:
         if row < len(held):
             with right:
                 show_where(held[row].preview, verdicts[row], held[row].name, 26)
+        uploads.show_refused(tray, most=20)
         st.caption(NOISE_NOTE)
 
 

@@ -12,7 +12,7 @@ from les_core.base.controls import Control
 from les_core.base.errors import DownloadError
 from les_core.classifiers.library import default_roles
 from les_core.classroom.challenges.challenge import Challenge
-from les_core.data.decode import UnreadableImage, decode, to_png
+from les_core.data.decode import decode, to_png
 from les_core.data.public import PUBLIC_SETS
 from les_core.data.tiles import bundled_photos
 from les_core.detectors.detector import Detector
@@ -133,22 +133,23 @@ def _uploaded() -> ChosenImage | None:
 
 
 def _photographed() -> ChosenImage | None:
-    """The widget forgets its picture once it is out of sight, so the visit's memory keeps it."""
-    kept, detector = visitor.memory(), chosen_detector()
+    """The widget forgets its picture once it is out of sight, so a tray keeps it."""
+    tray, detector = uploads.tray_of("camera"), chosen_detector()
 
     def keep() -> None:
-        kept.pop("camera", None)
-        if isinstance(shot := st.session_state.camera, UploadedFile):
-            kept["camera"] = next(uploads.uploads_in("camera", shot.getvalue(), detector))
+        shot = st.session_state.camera
+        found = (
+            list(uploads.uploads_in("camera", shot.getvalue(), detector))
+            if isinstance(shot, UploadedFile)
+            else []
+        )
+        tray.uploads = [each for each in found if isinstance(each, Upload)]
+        tray.refused = [each for each in found if not isinstance(each, Upload)]
 
     st.camera_input("Take a picture", label_visibility="collapsed", key="camera", on_change=keep)
-    if "camera" not in kept:
-        st.caption("Browsers allow the camera only on localhost or over HTTPS.")
-        return None
-    if isinstance(kept["camera"], UnreadableImage):
-        st.error(escape_markdown(kept["camera"]))
-        return None
-    return ChosenImage.own(kept["camera"])
+    st.caption("Browsers allow the camera only on localhost or over HTTPS.")
+    uploads.show_refused(tray)
+    return ChosenImage.own(tray.uploads[0]) if tray.uploads else None
 
 
 def chosen_detector() -> Detector:
@@ -201,11 +202,7 @@ def select_models(image: ChosenImage | None) -> dict[str, str | None]:
 
 def open_lab(image: ChosenImage, models: dict[str, str | None]) -> "Lab":
     """Without the network, the bundled CIFAR-10 models serve instead."""
-    if work.was_cancelled():
-        # Some views start work as soon as they are drawn, so stop once.
-        st.info("Cancelled.")
-        st.button("Go on")
-        st.stop()
+    work.stop_if_cancelled()
     if image.challenge:
         with st.spinner("Loading the models…"):
             from les_core.classroom.challenges.marking import challenge_lab

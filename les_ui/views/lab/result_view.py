@@ -18,11 +18,12 @@ from les_core.detectors.verdict import Verdict
 from les_ui.figures.attacks import marked_histogram
 from les_ui.figures.images import around_grey, heat
 from les_ui.figures.words import needs
-from les_ui.session import visitor
+from les_ui.session import uploads, visitor
 from les_ui.session.messages import escape_markdown
 from les_ui.views.lab.chosen_image import ChosenImage
-from les_ui.widgets.challenge_menu import gathered_images
-from les_ui.widgets.pictures import show, show_banner, show_bars, show_pictures
+from les_ui.widgets.challenge_menu import tray_key
+from les_ui.widgets.explorable import show_explorable
+from les_ui.widgets.pictures import show_banner, show_bars, show_pictures
 from les_ui.widgets.shell import PAGES
 from les_ui.widgets.tables import download_button
 
@@ -45,7 +46,7 @@ def energy_words(verdict: Verdict) -> str:
     return f"Its energy, {verdict.energy:.3f}, is {side} the threshold of {verdict.threshold:.3f}."
 
 
-def show_outcome(lab: "Lab", result: "AttackResult", k: float) -> None:
+def show_outcome(image: ChosenImage, lab: "Lab", result: "AttackResult", k: float) -> None:
     before, after, verdict = result.before, result.after, lab.verdict(result.after, k)
     label = (
         f"“{before.label}” became “{after.label}”."
@@ -57,11 +58,20 @@ def show_outcome(lab: "Lab", result: "AttackResult", k: float) -> None:
         notes.append("The attack gave up and returned the image unchanged.")
     elif (target := result.attack.target) not in (None, after.index):
         notes.append(f"It did not reach its target, “{after.classes[target or 0]}”.")
+    if result.change_alone_fools:
+        notes.append("Without any attack, the change gives another label too.")
     if lab.verdict(before, k).adversarial:
-        notes.append("The original was already flagged, so this verdict says little.")
+        notes.append(f"{_what_was_flagged(image, lab, k)}, so this verdict says little.")
     style = "" if not result.fooled else "good" if verdict.adversarial else "bad"
     show_banner(result.outcome(verdict.threshold).capitalize(), " ".join(notes), style)
     _show_doubt(verdict)
+
+
+def _what_was_flagged(image: ChosenImage, lab: "Lab", k: float) -> str:
+    file, size = image.file, lab.classifier.size
+    if lab.detector.refusal(*file.size) or file.verdict(lab.detector, k).adversarial:
+        return "The original was already flagged"
+    return f"Your picture passes as it is, but its {size}×{size} copy is flagged before any attack"
 
 
 def show_images(result: "AttackResult", gain: float) -> DeltaGenerator:
@@ -87,7 +97,9 @@ def show_images(result: "AttackResult", gain: float) -> DeltaGenerator:
 
 def show_histogram(detector: Detector, original: Verdict, attacked: float | None = None) -> None:
     natural = detector.by_size.at(side_of(original.scan.width, original.scan.height))
-    show(marked_histogram(natural, original.threshold, original.energy, attacked), "marked")
+    show_explorable(
+        marked_histogram(natural, original.threshold, original.energy, attacked), "marked"
+    )
 
 
 def show_layer_maps(detector: Detector, result: "AttackResult") -> None:
@@ -162,7 +174,9 @@ def offer_result(result: "AttackResult", image: ChosenImage) -> None:
         return
     if result.linf > challenge.rules.eps:
         st.warning(f"This would not count: the challenge allows ε = {challenge.rules.eps}.")
-    elif (file := (name, to_png(result.after.pixels))) in (tray := gathered_images(challenge)):
+    elif (file := (name, to_png(result.after.pixels))) in (
+        tray := uploads.tray_of(tray_key(challenge)).files
+    ):
         label = f"Hand in what you have added ({len(tray)})"
         link = {"challenge": challenge.folder.name, "part": "attack"}
         st.page_link(PAGES["Challenge"], label=label, icon=":material/send:", query_params=link)

@@ -8,15 +8,16 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-import plotly.graph_objects as go
 import streamlit as st
 
 import les_core
+from les_ui.figures.explorable import Explorable
+from les_ui.figures.tables import html_table
 from les_ui.session.choices import remember
 from les_ui.views.lessons.chapters import Chapter
 from les_ui.views.lessons.questions import Question
-from les_ui.widgets.explorable import Explorable, show_explorable
-from les_ui.widgets.pictures import show, show_verdict
+from les_ui.widgets.explorable import show_explorable
+from les_ui.widgets.pictures import show_verdict
 from les_ui.widgets.shell import PAGES
 from les_ui.widgets.tables import table_downloads
 
@@ -29,13 +30,11 @@ def figure(name: str) -> Any:
 
 def show_figure(name: str) -> None:
     drawn, key = figure(name), name.replace(".", "-")
-    if isinstance(drawn, Explorable):
+    if isinstance(drawn, Explorable | str):
         show_explorable(drawn, key)
-    elif isinstance(drawn, go.Figure):
-        show(drawn, key)
     else:
-        table = re.sub(r"\(.*?\)", r"<small>\g<0></small>", drawn.to_html(index=False, border=0))
-        st.html(f'<div class="comparison report">{table}</div>')
+        table = re.sub(r"\(.*?\)", r"<small>\g<0></small>", html_table(drawn, drawn.to_numpy()))
+        st.html(f'<div class="report">{table}</div>')
         table_downloads(drawn, key)
 
 

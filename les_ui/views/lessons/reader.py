@@ -4,7 +4,8 @@ from pathlib import Path
 
 import streamlit as st
 
-from les_ui.session.choices import is_presenting, recall, remember
+from les_ui.session import address
+from les_ui.session.choices import is_presenting, recall
 from les_ui.views.lessons import progress
 from les_ui.views.lessons.contents import GLOSSARY
 from les_ui.views.lessons.essay import show_essay
@@ -28,9 +29,6 @@ def show_lessons() -> None:
 
 
 def _steer(place: str, steps: list[str]) -> None:
-    def turn() -> None:
-        remember("lesson", st.session_state["steering"]["turned"])
-
-    component = st.components.v2.component("lesson_steering", js=STEERING)
+    component = st.components.v2.component("lesson_steering", js=address.SCRIPT + STEERING)
     data = {"place": place, "steps": steps, "reveal": st.session_state.pop("reveal", "")}
-    component(key="steering", data=data, on_turned_change=turn)
+    component(key="steering", data=data)

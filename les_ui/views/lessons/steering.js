@@ -8,29 +8,22 @@ function reveal(selector, began = performance.now()) {
   else if (performance.now() - began < ARRIVAL_MS) setTimeout(reveal, 50, selector, began);
 }
 
-// Keys can come faster than steps, so they count from the last one that is still on its way.
-function arrive(kept, place) {
-  if (!kept.asked?.includes(place) || kept.asked.at(-1) === place) kept.asked = [place];
-}
-
 // Once, for as long as the page is open: between two calls of the component, a key would be lost.
 function listen(kept) {
   const listening = new AbortController(), { signal } = listening;
   document.addEventListener("pointerdown", () => { kept.pointed = true; }, { signal });
   document.addEventListener("keydown", (event) => {
     if (!kept.isConnected) return listening.abort();
-    const { data: { steps }, setTriggerValue } = kept.component, move = TURNS[event.key];
+    const { steps, place } = kept.component.data, move = TURNS[event.key];
     // After a drag, the arrows go on to the next step. A slider reached by Tab keeps them.
     if (event.key === "Tab") kept.pointed = false;
     const usesArrows = !kept.pointed && event.key.startsWith("Arrow") && event.target.type === "range";
     const modified = event.altKey || event.ctrlKey || event.metaKey;
     if (!move || usesArrows || modified || !document.querySelector(".st-key-slide")) return;
     event.preventDefault();
-    arrive(kept, new URLSearchParams(location.search).get("lesson"));
-    const wanted = steps[steps.indexOf(kept.asked.at(-1)) + move];
-    if (!wanted) return;
-    kept.asked.push(wanted);
-    setTriggerValue("turned", wanted);
+    // Keys can come faster than steps, so they count from the address and not from the screen.
+    const wanted = steps[steps.indexOf(new URLSearchParams(location.search).get("lesson") ?? place) + move];
+    if (wanted) goTo(addressWith("lesson", wanted));
   }, { signal });
 }
 
@@ -40,5 +33,4 @@ export default function (component) {
   if (kept.component?.data.place !== data.place) document.querySelector("[data-testid=stMain]").scrollTo(0, 0);
   kept.component = component;
   if (data.reveal) reveal(data.reveal);
-  arrive(kept, data.place);
 }

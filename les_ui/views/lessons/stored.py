@@ -9,6 +9,7 @@ from les_core.detectors.calibration import DEFAULT_K
 from les_core.detectors.les.detector import LesDetector
 from les_core.evaluation.results import Box, Evaluation, Suite, evaluation_path
 from les_core.evaluation.trial import Trial
+from les_ui.figures.explorable import K_VALUES
 from les_ui.widgets.base_rates import BaseRates
 
 # The essay follows the detector that has the paper's network and loss.
@@ -54,4 +55,4 @@ def false_alarms(k: float = DEFAULT_K) -> float:
 
 @cache
 def base_rates(eps: int) -> BaseRates:
-    return BaseRates(*trial(PGD[eps]).energies(), evaluation().calibration)
+    return BaseRates(*trial(PGD[eps]).energies(), evaluation().thresholds(K_VALUES))

@@ -8,11 +8,12 @@ import streamlit as st
 from les_core.attacks.catalogue import PGD
 from les_core.detectors.calibration import DEFAULT_K
 from les_core.workflows.showcase import Showcase
+from les_ui.figures.explorable import Explorable
 from les_ui.figures.start import twins_book
 from les_ui.session.messages import escape_markdown, showing_errors
 from les_ui.views.lab.attack_results import attacked
 from les_ui.views.lab.chosen_image import open_lab, select_image
-from les_ui.widgets.flipbook import flipbook
+from les_ui.widgets.explorable import show_explorable
 
 STYLE = Path(__file__).with_name("twins.css")
 
@@ -22,7 +23,8 @@ def show_twins() -> str:
     with st.container(), showing_errors():
         if made := _own() if st.session_state.get("own-photo") else _stored():
             book, source = made
-            flipbook("twins", book, STYLE)
+            st.html(STYLE)
+            show_explorable(book, "twins")
             return source
     return ""
 
@@ -41,12 +43,12 @@ def _switch(own: bool) -> None:
 
 
 @cache
-def _stored() -> tuple[str, str]:
+def _stored() -> tuple[Explorable, str]:
     showcase = Showcase.read()
     return twins_book(showcase), _source(showcase)
 
 
-def _own() -> tuple[str, str] | None:
+def _own() -> tuple[Explorable, str] | None:
     with st.container(horizontal=True):
         image = select_image()
     if image is None:

@@ -3,23 +3,24 @@
 import streamlit as st
 
 from les_core.base.ranking import roc_auc
+from les_core.detectors.baselines.baseline import Baseline
 from les_core.detectors.les.recipe import Recipe
 from les_core.detectors.les.trace import Trace
+from les_core.detectors.library import require_les
 from les_core.jobs.job import Status
 from les_core.jobs.runs import Run
 from les_ui.figures.energies import histogram, loss_curve, target_rules
-from les_ui.figures.words import few_images_note
+from les_ui.figures.words import few_images_note, needs
 from les_ui.session import loaders, work
 from les_ui.session.choices import remember
 from les_ui.session.messages import showing_errors
 from les_ui.views.training import actions
 from les_ui.views.training.files import show_files
 from les_ui.views.training.form import stage_editor
-from les_ui.widgets.pictures import show, show_cards
+from les_ui.widgets.explorable import show_explorable
+from les_ui.widgets.pictures import card
 from les_ui.widgets.selection import evaluate_unasked
 from les_ui.widgets.shell import PAGES
-
-COLUMNS = 4
 
 
 def show_run(run: Run) -> None:
@@ -29,13 +30,17 @@ def show_run(run: Run) -> None:
                 _warn_of_chance(run)
     if run.planned:
         _show_training(run)
+    elif isinstance(baseline := loaders.any_detector(run.name), Baseline):
+        st.markdown(
+            f"A baseline ({needs(baseline)}) with a threshold of your own. It has no stages."
+        )
     else:
         _show_imported(run)
 
 
 def _warn_of_chance(run: Run) -> None:
-    detector = loaders.detector(run.name)
-    if detector.warning and (not run.planned or run.has_trained(detector)):
+    detector = loaders.any_detector(run.name)
+    if detector.warning and (not run.planned or run.has_trained(require_les(detector))):
         st.warning(detector.warning)
 
 
@@ -66,38 +71,23 @@ def _show_training(run: Run) -> None:
 
 def show_stages(recipe: Recipe, traces: list[Trace], done: int) -> None:
     """`traces` may hold one more than the stages done: the one in training."""
-    count = len(recipe.stages)
-    for first in range(0, count, COLUMNS):
-        for index, column in zip(
-            range(first, count), st.columns(min(count, COLUMNS)), strict=False
-        ):
-            stage = recipe.stages[index]
-            layer = sum(bool(earlier.width) for earlier in recipe.stages[: index + 1])
-            heading = (
-                f"Layer {layer}, {stage.width} channels" if stage.width else "All layers together"
-            )
-            trace = traces[index] if index < len(traces) else None
-            thawed = len(traces) > done and not recipe.stages[done].width
-            if index < done:
-                state = ("tuning again", "active") if thawed else ("frozen", "frozen")
-            else:
-                state = ("training", "active") if trace else ("waiting", "")
-            remark = (
-                f"ROC-AUC {roc_auc(*trace.energies[-1]):.3f}" if trace else f"{stage.steps:,} steps"
-            )
-            with column:
-                show_cards([(heading, state[0], remark, state[1])])
-                if trace:
-                    figure = histogram(
-                        trace.energies[-1, 0],
-                        trace.energies[-1, 1],
-                        height=200,
-                        rules=target_rules(recipe.natural_target, stage.target),
-                        covering=[trace.energies.min(), trace.energies.max()],
-                        bins=40,
-                    )
-                    show(figure, f"live-{index}")
-                    show(loss_curve(trace, stage.steps), f"loss-{index}")
+    panels, thawed = [], len(traces) > done and not recipe.stages[done].width
+    for index, stage in enumerate(recipe.stages):
+        layer = sum(bool(earlier.width) for earlier in recipe.stages[: index + 1])
+        heading = f"Layer {layer}, {stage.width} channels" if stage.width else "All layers together"
+        if index >= len(traces):
+            panels.append(card(heading, "waiting", f"{stage.steps:,} steps"))
+            continue
+        trace, rules = traces[index], target_rules(recipe.natural_target, stage.target)
+        state = "training" if index >= done else "tuning again" if thawed else "frozen"
+        remark = f"ROC-AUC {roc_auc(*trace.energies[-1]):.3f}"
+        panels.append(
+            card(heading, state, remark, "frozen" if state == "frozen" else "active")
+            + histogram(trace.energies[-1], "", rules, height=9)
+            + loss_curve(trace, stage.steps)
+        )
+    body = "".join(f"<div>{panel}</div>" for panel in panels)
+    show_explorable(f'<div class="panels" style="--panel:12rem">{body}</div>', "stages")
 
 
 def _stages(run: Run, status: Status) -> None:

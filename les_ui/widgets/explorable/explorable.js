@@ -1,5 +1,5 @@
 // Python has drawn each part for every position of the controls; this only looks them up.
-const REPORT_DELAY_MS = 150;
+const PLAY_MS = 6000;
 
 function element(tag, properties, ...children) {
   const made = Object.assign(document.createElement(tag), properties);
@@ -11,35 +11,60 @@ function element(tag, properties, ...children) {
 function download(sketch) {
   const plot = sketch.querySelector("svg"), { width, height } = plot.getBoundingClientRect();
   const em = parseFloat(getComputedStyle(plot).fontSize);
-  const legend = [...sketch.querySelector(".legend").children].map((key) =>
-    `<tspan dx="1em" fill="${key.style.color || "black"}">${key.innerHTML}</tspan>`);
+  const below = parseFloat(getComputedStyle(plot.parentElement).paddingBottom);
+  const keys = [...sketch.querySelector(".legend").children];
+  const legend = keys.map((key, row) => `<text x="1em" y="${1.3 * (row + 1)}em"
+    fill="${key.style.color || "black"}">${row ? "● " : ""}${key.innerHTML.replaceAll("&nbsp;", " ")}</text>`);
+  const top = (1.3 * keys.length + 1.2) * em;
   const marks = [...plot.children].map((mark) => new XMLSerializer().serializeToString(mark));
   const file = `<svg xmlns="http://www.w3.org/2000/svg" width="${width + 7 * em}"
-    height="${height + 6 * em}" font-family="sans-serif" font-size="${em}">
-    <text y="1.2em">${legend.join("")}</text><svg x="${5 * em}" y="${2.5 * em}" width="${width}"
+    height="${top + height + below + em}" font-family="sans-serif" font-size="${em}">
+    ${legend.join("")}<svg x="${5 * em}" y="${top}" width="${width}"
     height="${height}" overflow="visible">${marks.join("")}</svg></svg>`;
   const href = `data:image/svg+xml,${encodeURIComponent(file)}`;
   element("a", { href, download: "les-lab-chart.svg" }).click();
 }
 
-function makeControl({ label, captions, buttons }, move) {
-  if (buttons) {
-    const choices = captions.map((caption, position) =>
-      element("button", { onclick: () => move(position, true) }, caption));
-    const row = element("div", { className: "choices", role: "group", ariaLabel: label }, ...choices);
-    return {
-      node: element("div", {}, label, row),
-      show: (position) => choices.forEach((each, at) => { each.ariaPressed = at === position; }),
-    };
-  }
-  const caption = element("b");
+function makeButtons({ label, captions }, move) {
+  const choices = captions.map((caption, position) =>
+    element("button", { onclick: () => move(position, true) }, caption));
+  const row = element("div", { className: "choices", role: "group", ariaLabel: label }, ...choices);
+  return {
+    node: element("div", {}, label, row),
+    show: (position) => choices.forEach((each, at) => { each.ariaPressed = at === position; }),
+  };
+}
+
+function makeSlider({ label, captions, plays }, move) {
+  const caption = element("b"), last = captions.length - 1;
   const slider = element("input", {
-    type: "range", min: 0, max: captions.length - 1, ariaLabel: label,
-    oninput: () => move(slider.valueAsNumber, false),
+    type: "range", min: 0, max: last, ariaLabel: label,
+    oninput() { pause(); move(slider.valueAsNumber, false); },
     onchange: () => move(slider.valueAsNumber, true),
   });
+  const button = element("button", { className: "play", ariaLabel: "Play", onclick: play });
+  let timer;
+
+  function pause() {
+    clearInterval(timer);
+    button.ariaLabel = "Play";
+  }
+
+  function advance() {
+    move((slider.valueAsNumber + 1) % captions.length, false);
+    if (slider.valueAsNumber === last || !slider.isConnected) pause();
+  }
+
+  function play() {
+    if (button.ariaLabel === "Pause") return pause();
+    button.ariaLabel = "Pause";
+    timer = setInterval(advance, Math.min(450, PLAY_MS / last));
+    advance();
+  }
+
+  const field = element("label", {}, `${label} `, caption, slider);
   return {
-    node: element("label", {}, `${label} `, caption, slider),
+    node: plays ? element("div", { className: "player" }, button, field) : field,
     show(position) {
       slider.value = position;
       slider.ariaValueText = caption.textContent = captions[position];
@@ -48,44 +73,35 @@ function makeControl({ label, captions, buttons }, move) {
 }
 
 function build(root, data) {
-  const positions = Object.fromEntries(data.controls.map((each) => [each.name, each.position]));
-  const sizes = Object.fromEntries(data.controls.map((each) => [each.name, each.captions.length]));
-  // A control leads from a move until Python has caught up. Otherwise it follows, as after Back.
-  const leading = new Set();
-  let latest, timer;
-
-  const controls = data.controls.map((control) => makeControl(control, (position, released) => {
-    positions[control.name] = position;
-    if (control.kept) leading.add(control.name);
-    draw();
-    if (!control.kept || !released) return;
-    clearTimeout(timer);
-    timer = setTimeout(report, REPORT_DELAY_MS);
-  }));
+  const byName = Object.fromEntries(data.controls.map((each) => [each.name, each]));
+  const positions = Object.fromEntries(data.controls.map((each) => [each.name, each.start]));
   const body = element("div", { className: "figure-body", innerHTML: data.body });
-  const bar = element("div", { className: "controls" }, ...controls.map(({ node }) => node));
+  const bar = element("div", { className: "controls" });
+  const slots = [...body.querySelectorAll("[data-part]")];
+  let { parts } = data;
   root.replaceChildren(bar, body);
 
-  function report() {
-    follow();
-    const moved = [...leading].map((name) => [name, positions[name]]);
-    if (moved.length) latest.setTriggerValue("moved", Object.fromEntries(moved));
-  }
-
-  function follow() {
-    for (const { name, position, kept } of latest.data.controls) {
-      if (positions[name] === position) leading.delete(name);
-      else if (kept && !leading.has(name)) positions[name] = position;
-    }
-    draw();
-  }
+  const views = data.controls.map((control) => {
+    const { name, parameter, texts } = control;
+    const view = (control.buttons ? makeButtons : makeSlider)(control, (position, released) => {
+      positions[name] = position;
+      if (!parameter) return draw();
+      tellFigures(parameter, texts[position]);
+      if (released) goTo(addressWith(parameter, texts[position]), true);
+    });
+    (body.querySelector(`[data-control="${name}"]`) ?? bar).append(view.node);
+    return view;
+  });
 
   function draw() {
-    data.controls.forEach(({ name }, number) => controls[number].show(positions[name]));
-    for (const slot of body.querySelectorAll("[data-part]")) {
-      const { by, frames, order } = latest.data.parts[slot.dataset.part];
-      const frame = frames[order[by.reduce((at, name) => at * sizes[name] + positions[name], 0)]];
-      if (slot.frame !== frame) slot.innerHTML = slot.frame = frame;
+    data.controls.forEach(({ name }, number) => views[number].show(positions[name]));
+    for (const slot of slots) {
+      const { by, frames, order } = parts[slot.dataset.part];
+      const state = by.reduce((at, name) => at * byName[name].captions.length + positions[name], 0);
+      if (slot.frame !== frames[order[state]]) slot.innerHTML = slot.frame = frames[order[state]];
+    }
+    for (const { children, dataset } of body.querySelectorAll("[data-frames]")) {
+      [...children].forEach((each, at) => each.classList.toggle("shown", at === positions[dataset.frames]));
     }
     for (const sketch of body.querySelectorAll(".sketch:not(:has(.download))")) {
       const settings = { className: "download", title: "Download as SVG" };
@@ -93,22 +109,44 @@ function build(root, data) {
     }
   }
 
-  return {
-    body: data.body,
-    update(component) { latest = component; follow(); },
-    giveWay() { clearTimeout(timer); leading.clear(); follow(); },
+  function follow(given) {
+    for (const { name, parameter, texts } of data.controls) {
+      if (texts.includes(given[parameter])) positions[name] = texts.indexOf(given[parameter]);
+    }
+    draw();
+  }
+
+  // A link in the figure opens its page with the values that are on the screen.
+  function aim(link) {
+    const address = new URL(link.href), present = new URLSearchParams(location.search).get("present");
+    for (const { name, parameter, texts } of data.controls) {
+      if (parameter) address.searchParams.set(parameter, texts[positions[name]]);
+    }
+    if (present) address.searchParams.set("present", present);
+    return link.href = address;
+  }
+
+  body.onpointerdown = ({ target }) => target.closest("a") && aim(target.closest("a"));
+  body.onclick = (event) => {
+    const link = event.target.closest("a");
+    if (!link || event.ctrlKey || event.metaKey || event.shiftKey) return;
+    event.preventDefault();
+    goTo(aim(link));
   };
+  return { body: data.body, follow, update(latest) { parts = latest.parts; } };
 }
 
-export default function (component) {
-  const { data, parentElement } = component;
+export default function ({ data, parentElement }) {
   const root = parentElement.querySelector(".explorable")
     ?? parentElement.appendChild(element("div", { className: "explorable" }));
   if (root.figure?.body !== data.body) root.figure = build(root, data);
-  root.figure.update(component);
-  root.stop?.();
-  const { giveWay } = root.figure;
-  window.addEventListener("popstate", giveWay);
-  root.stop = () => window.removeEventListener("popstate", giveWay);
-  return root.stop;
+  const inAddress = () => Object.fromEntries(new URLSearchParams(location.search));
+  const isDragging = () => document.querySelector(".explorable input:active");
+  root.figure.update(data);
+  root.figure.follow(isDragging() ? {} : inAddress());
+  root.listening?.abort();
+  const { signal } = root.listening = new AbortController();
+  addEventListener("popstate", () => isDragging() || root.figure.follow(inAddress()), { signal });
+  addEventListener("les-move", ({ detail }) => root.figure.follow({ [detail.parameter]: detail.text }), { signal });
+  return () => root.isConnected || root.listening.abort();
 }

@@ -17,7 +17,7 @@ from les_core.studies.definitions import STUDIES
 from les_core.studies.findings import FAILS, HOLDS, OPEN, Evidence, Finding, Part, measure_parts
 from les_core.studies.stored import bundled_table, parts_beside, read_table
 from les_core.studies.study import rows
-from les_ui.figures.studies import study_figure
+from les_ui.figures.studies import study_chart
 
 
 @pytest.fixture(autouse=True)
@@ -70,7 +70,7 @@ def test_stored_results_are_full_drawn_and_documented(name):
     assert set(table["seed"]) == {0, 1, 2}
     assert table["test_images"].min() >= 1000
     assert set(table["data"]) == set(study.data)
-    assert all(study_figure(chart, table).data for chart in study.charts)
+    assert all("<circle" in study_chart(chart, table, "") for chart in study.charts)
     parts = read_table(parts_beside(bundled_table(name)))
     no_draws = Evidence(
         rows(table, recipe="paper").assign(draws=lambda t: [{}] * len(t)), [0, 1, 2], 0
@@ -97,7 +97,7 @@ def test_studies_run_on_any_data(name, tmp_path, tile_folder):
     table = read_table(tmp_path / f"{name}.csv")
     assert set(table["data"]) == {"folder my tiles é"}
     assert not {"accuracy", "error"} & set(table)
-    assert all(study_figure(chart, table).data for chart in STUDIES[name].charts)
+    assert all("<circle" in study_chart(chart, table, "") for chart in STUDIES[name].charts)
 
 
 @pytest.mark.parametrize("name", ["layers", "width", "lambda", "attacks", "models", "transfer"])
@@ -105,7 +105,7 @@ def test_the_other_studies_run(name, tmp_path, tile_folder, monkeypatch):
     monkeypatch.setitem(BUDGETS, "quick", Budget("quick", (0,), 4, 20, 24, 0.01))
     table = run(name, tmp_path, data=[tile_folder])
     assert table["roc_auc"].dropna().between(0, 1).all()
-    assert all(study_figure(chart, table).data for chart in STUDIES[name].charts)
+    assert all("<circle" in study_chart(chart, table, "") for chart in STUDIES[name].charts)
 
 
 def test_every_rival_learns_a_strong_attack(tmp_path, monkeypatch):

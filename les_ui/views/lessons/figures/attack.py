@@ -4,16 +4,16 @@ import numpy as np
 
 from les_core.attacks.catalogue import PGD, RANDOM_SIGNS, STRENGTHS
 from les_ui.figures.colours import ADVERSARIAL, NEUTRAL, SERIES
+from les_ui.figures.explorable import Explorable
 from les_ui.figures.images import around_grey
 from les_ui.figures.sketch import Axis, Sketch
 from les_ui.views.lessons.example import Version, cat
 from les_ui.views.lessons.figures.parts import flow, strength
 from les_ui.views.lessons.stored import flips
-from les_ui.widgets.explorable import Explorable
 from les_ui.widgets.pictures import bars, picture
 
 
-def channels() -> Explorable:
+def channels() -> str:
     pixels = cat().pixels
     planes = (
         picture(pixels * np.eye(3, dtype=np.uint8)[index, :, None, None], name)
@@ -21,9 +21,7 @@ def channels() -> Explorable:
     )
     red, green, blue = planes
     scores = f"<div>{bars(cat().top(4), 'natural')}<figcaption>the classifier</figcaption></div>"
-    return Explorable({}).showing(
-        flow(red, "+", green, "+", blue, "=", picture(pixels, "image"), "→", scores)
-    )
+    return flow(red, "+", green, "+", blue, "=", picture(pixels, "image"), "→", scores)
 
 
 def _twins(attack: str, name: str) -> Explorable:

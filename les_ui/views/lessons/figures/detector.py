@@ -7,11 +7,12 @@ from les_core.base.ranking import roc_auc
 from les_core.detectors.calibration import is_flagged
 from les_core.evaluation.metrics import separation
 from les_ui.figures.colours import ADVERSARIAL, NATURAL, SERIES
+from les_ui.figures.energies import KINDS, Hills, replay
+from les_ui.figures.explorable import Control, Explorable, side_by_side
 from les_ui.figures.images import full_contrast, heat
 from les_ui.views.lessons import example, stored
 from les_ui.views.lessons.example import cat
-from les_ui.views.lessons.figures.parts import KINDS, Hills, against_threshold, flow, strength
-from les_ui.widgets.explorable import Control, Explorable, side_by_side
+from les_ui.views.lessons.figures.parts import against_threshold, flow, strength
 from les_ui.widgets.pictures import card, cards, picture
 
 
@@ -73,37 +74,16 @@ def noisy_hills() -> Explorable:
 
 def training() -> Explorable:
     detector = stored.detector()
-    moments = [
-        (layer, snapshot)
-        for layer, trace in enumerate(detector.traces)
-        for snapshot in range(len(trace.steps))
-    ]
-
-    def caption(moment: tuple[int, int]) -> str:
-        return f"layer {moment[0] + 1}, step {detector.traces[moment[0]].steps[moment[1]]}"
-
-    figure = Explorable({"moment": Control("Training", moments, moments[0], caption)})
-    recipe, energies = detector.recipe, [trace.energies for trace in detector.traces]
-    groups = [group for stage in energies for snapshot in stage[::-1] for group in snapshot]
-    hills = Hills.holding([*groups, np.array([recipe.natural_target / 1.3])], bins=50)
-
-    def marks(moment: tuple[int, int]) -> str:
-        target = recipe.layer_targets[moment[0]]
-        return (
-            hills.draw(*energies[moment[0]][moment[1]])
-            + hills.sketch.upright(recipe.natural_target, f"λn = {recipe.natural_target}", NATURAL)
-            + hills.sketch.upright(target, f"λa = {target}", ADVERSARIAL, row=1)
-        )
+    figure, chart = replay(detector)
 
     def states(moment: tuple[int, int]) -> str:
         now, loss = moment[0], detector.traces[moment[0]].losses[moment[1]]
         words = [("frozen", "frozen")] * now + [(f"loss {loss:.2f}", "active")]
-        words += [("waiting", "")] * (len(energies) - len(words))
+        words += [("waiting", "")] * (len(detector.traces) - len(words))
         return cards(
             *(card(f"Layer {n}", word, "", style) for n, (word, style) in enumerate(words, 1))
         )
 
-    chart = hills.sketch.chart(figure.live(marks, "g"), legend=KINDS)
     return figure.showing(chart, figure.live(states, "div"))
 
 

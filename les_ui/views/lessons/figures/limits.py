@@ -1,6 +1,5 @@
 """How the detector is beaten, and how to read a claim that it is not."""
 
-import numpy as np
 import pandas as pd
 
 from les_core.attacks.catalogue import PGD, STRENGTHS
@@ -9,17 +8,16 @@ from les_core.detectors.calibration import is_flagged
 from les_core.evaluation.intervals import rate_interval
 from les_core.evaluation.results import Box
 from les_core.evaluation.trial import Trial
-from les_ui.figures.colours import ADVERSARIAL, NATURAL, NEUTRAL, SERIES
+from les_ui.figures.attacks import Race
+from les_ui.figures.colours import ADVERSARIAL, DANGER, NATURAL, NEUTRAL, SERIES
+from les_ui.figures.explorable import Control, Explorable, side_by_side
 from les_ui.figures.images import around_grey
 from les_ui.figures.sketch import Axis, Sketch, hundred_dots
 from les_ui.figures.words import BOXES
 from les_ui.views.lessons import stored
 from les_ui.views.lessons.example import cat
 from les_ui.views.lessons.figures.parts import against_threshold, choice, flow, strength
-from les_ui.widgets.explorable import Control, Explorable, side_by_side
 from les_ui.widgets.pictures import card, cards, picture
-
-DANGER = "#d6455d"
 
 
 def saved_as_jpeg() -> Explorable:
@@ -39,33 +37,15 @@ def adaptive_path() -> Explorable:
 
 
 def _race_to_corner(*, with_adaptive: bool) -> Explorable:
-    figure, threshold = Explorable({"eps": strength(8)}), stored.evaluation().threshold()
-    places = np.array(
-        [
-            (each.margin, each.energies[-1])
-            for each in (cat(), *(cat("pgd", eps) for eps in STRENGTHS))
-        ]
-    )
-    # The adaptive attack's steps are short, so the margin's axis is compressed away from zero.
-    left, right = np.arcsinh([1.5 * places[:, 0].min(), 3 * places[:, 0].max()])
-    bottom, top = places[:, 1].min() / 2, places[:, 1].max() * 1.4
-    ticks = {float(np.arcsinh(tick)): f"{tick:g}" for tick in (-10, -3, -1, 0, 1)}
-    sketch = Sketch(
-        Axis("margin (under 0, it is fooled)", left, right, ticks),
-        Axis.decades("Energy", bottom, top),
-    )
+    def place(attack: str, eps: int) -> tuple[float, float]:
+        return float(cat(attack, eps).margin), cat(attack, eps).energies[-1]
 
-    def point(attack: str, eps: int, name: str, colour: str, down: float = -0.7) -> str:
-        x, y = np.arcsinh(cat(attack, eps).margin), cat(attack, eps).energies[-1]
-        return sketch.dot(x, y, colour) + sketch.note(x, y, name, colour, down=down)
+    figure, places = Explorable({"eps": strength(8)}), [place("pgd", eps) for eps in STRENGTHS]
+    race = Race.holding([place("", 0), *places], stored.evaluation().threshold())
 
     def marks(eps: int) -> str:
-        plain = point("pgd", eps, f"PGD{eps}", ADVERSARIAL)
-        if not with_adaptive:
-            return plain
-        margins, energies = cat("adaptive", eps).path.T
-        path = sketch.curve(np.arcsinh(margins), energies, SERIES[1])
-        return plain + path + point("adaptive", eps, "adaptive", SERIES[1], 1.4)
+        plain = race.point(place("pgd", eps), f"PGD{eps}", ADVERSARIAL, -0.7)
+        return plain + race.path(cat("adaptive", eps).path) if with_adaptive else plain
 
     def results(eps: int) -> str:
         attacks = {"pgd": f"PGD{eps}"} | ({"adaptive": "Adaptive"} if with_adaptive else {})
@@ -78,13 +58,7 @@ def _race_to_corner(*, with_adaptive: bool) -> Explorable:
             for attack, name in attacks.items()
         )
 
-    chart = sketch.chart(
-        sketch.shade((left, 0), (bottom, threshold), DANGER),
-        sketch.note(left, bottom, "fooled and missed", DANGER),
-        sketch.level(threshold, "threshold"),
-        point("", 0, "cat", NATURAL, 1.4),
-        figure.live(marks, "g"),
-    )
+    chart = race.chart(race.point(place("", 0), "cat", NATURAL), figure.live(marks, "g"))
     return figure.showing(
         f'<div class="with-aside">{side_by_side(chart, figure.live(results, "div"))}</div>'
     )

@@ -1,21 +1,15 @@
 """What the essay's figures share."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
-from typing import Any, Self
-
-import numpy as np
+from typing import Any
 
 from les_core.attacks.catalogue import STRENGTHS
 from les_core.evaluation.trial import Trial
 from les_ui.figures.colours import ADVERSARIAL, NATURAL
-from les_ui.figures.energies import bin_edges, bin_shares
-from les_ui.figures.sketch import Axis, Sketch
+from les_ui.figures.energies import Hills
+from les_ui.figures.explorable import Control, Explorable
 from les_ui.views.lessons import stored
-from les_ui.widgets.explorable import Control, Explorable
 from les_ui.widgets.pictures import card, cards
-
-KINDS = {"natural": NATURAL, "attacked": ADVERSARIAL}
 
 
 def strength(start: int, values: Iterable[int] = STRENGTHS) -> Control:
@@ -30,34 +24,6 @@ def flow(*items: str) -> str:
     """Blocks, with a sign between each two."""
     parts = (f"<i>{item}</i>" if place % 2 else item for place, item in enumerate(items))
     return f'<div class="pictures flow">{"".join(parts)}</div>'
-
-
-@dataclass(frozen=True)
-class Hills:
-    """Histograms of energy, on axes that hold every group that will be drawn."""
-
-    edges: np.ndarray
-    sketch: Sketch
-
-    @classmethod
-    def holding(cls, groups: Iterable[np.ndarray], title: str = "Images", bins: int = 70) -> Self:
-        groups = list(groups)
-        edges = bin_edges(groups, bins=bins)
-        # A strong attack makes a spike, which may not flatten the natural hill.
-        peaks = [bin_shares(group, edges).max() for group in groups]
-        tallest = min(max(peaks), 3 * peaks[0])
-        across = Axis.decades("energy (log scale)", edges[0], edges[-1])
-        return cls(edges, Sketch(across, Axis(title, 0, 1.05 * tallest)))
-
-    def draw(self, natural: np.ndarray, other: np.ndarray, colour: str = ADVERSARIAL) -> str:
-        return "".join(
-            self.sketch.steps(self.edges, bin_shares(group, self.edges), each)
-            for group, each in ((natural, NATURAL), (other, colour))
-        )
-
-    def threshold(self, value: float) -> str:
-        flagged = self.sketch.shade((value, self.edges[-1]), (0, self.sketch.y.high), "gray")
-        return flagged + self.sketch.upright(value, "threshold")
 
 
 def against_threshold(

@@ -8,17 +8,17 @@ from les_core.attacks.catalogue import PGD
 from les_core.detectors.calibration import DEFAULT_K, percentile_threshold
 from les_core.evaluation import metrics
 from les_core.evaluation.uncertainty import false_alarm_range
-from les_ui.figures.colours import ADVERSARIAL, NATURAL, NEUTRAL, SERIES
+from les_ui.figures.colours import ADVERSARIAL, NATURAL
+from les_ui.figures.energies import KINDS, ROC, Hills, roc_marks
+from les_ui.figures.explorable import K_CONTROL, Control, Explorable, side_by_side
 from les_ui.figures.sketch import Axis, Sketch
-from les_ui.session.choices import K_VALUES
 from les_ui.views.lessons import stored
-from les_ui.views.lessons.figures.parts import KINDS, Hills, strength
+from les_ui.views.lessons.figures.parts import strength
 from les_ui.views.lessons.stored import false_alarms, flagged
 from les_ui.widgets import base_rates
-from les_ui.widgets.explorable import Control, Explorable, side_by_side
 from les_ui.widgets.pictures import card, cards
 
-K = Control("K =", K_VALUES.tolist(), DEFAULT_K)
+K = replace(K_CONTROL, parameter="")
 RARITY = replace(base_rates.RARITY, parameter="")
 DRAWS = 60
 
@@ -40,16 +40,9 @@ def _moving_threshold(*, with_roc: bool) -> Explorable:
         card("False alarms", figure.live(lambda k: f"{false_alarms(k):.1%}"), "", "frozen"),
     ]
     if with_roc:
-        roc = Sketch(Axis.shares("false alarms"), Axis.shares("Caught"))
-        curves = {eps: metrics.roc_curve(*each.energies()) for eps, each in trials.items()}
-        charts.append(
-            roc.chart(
-                roc.curve([0, 1], [0, 1], f"{NEUTRAL}66"),
-                figure.live(lambda eps: roc.curve(*curves[eps], SERIES[1]), "g"),
-                figure.live(lambda k, eps: roc.dot(false_alarms(k), flagged(trials[eps], k)), "g"),
-                legend={"ROC curve": SERIES[1]},
-            )
-        )
+        curve = figure.live(lambda eps: roc_marks(*trials[eps].energies()), "g")
+        dot = figure.live(lambda k, eps: ROC.dot(false_alarms(k), flagged(trials[eps], k)), "g")
+        charts.append(ROC.chart(curve, dot))
         readouts.append(card("ROC-AUC", figure.live(lambda eps: f"{trials[eps].roc_auc():.3f}")))
     return figure.showing(side_by_side(*charts), cards(*readouts))
 
@@ -100,11 +93,8 @@ def hundred_alarms() -> Explorable:
 
 def precision_and_recall() -> Explorable:
     figure, rates = Explorable({"rarity": RARITY, "k": K}), stored.base_rates(4)
-    roc = Sketch(Axis.shares("false alarms"), Axis.shares("ROC curve"))
-    unmoved = roc.chart(
-        roc.curve(*metrics.roc_curve(rates.natural, rates.adversarial), SERIES[1]),
-        figure.live(lambda k: roc.dot(false_alarms(k), flagged(stored.trial(PGD[4]), k)), "g"),
-    )
+    dot = figure.live(lambda k: ROC.dot(false_alarms(k), flagged(stored.trial(PGD[4]), k)), "g")
+    unmoved = ROC.chart(roc_marks(rates.natural, rates.adversarial), dot)
     return figure.showing(
         side_by_side(unmoved, base_rates.precision_recall_chart(figure, rates)),
         cards(*base_rates.precision_cards(figure, rates)),
@@ -113,4 +103,4 @@ def precision_and_recall() -> Explorable:
 
 def costs() -> Explorable:
     rates = stored.base_rates(2)
-    return base_rates.base_rate_figure(rates.natural, rates.adversarial, rates.calibration)
+    return base_rates.base_rate_figure(rates)

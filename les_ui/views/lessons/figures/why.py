@@ -1,46 +1,42 @@
 """Where photos and attacks have their variance."""
 
-import plotly.graph_objects as go
-
 from les_ui.figures.colours import NEUTRAL, SERIES
-from les_ui.figures.directions import Curve, rounded, variance_figure
+from les_ui.figures.directions import Curve, rounded, variance_chart
 from les_ui.figures.images import full_contrast
 from les_ui.figures.sketch import Axis, Sketch
 from les_ui.views.lessons import example, stored
-from les_ui.widgets.explorable import Explorable
 from les_ui.widgets.pictures import picture
 
 
-def patterns() -> Explorable:
+def patterns() -> str:
     shown = (
         picture(full_contrast(pattern), f"{rounded(100 * share)}%")
         for pattern, share in zip(
             example.directions().patterns, example.variance_shares(), strict=True
         )
     )
-    return Explorable({}).showing(f'<div class="pictures patterns">{"".join(shown)}</div>')
+    return f'<div class="pictures patterns">{"".join(shown)}</div>'
 
 
-def _variances(attack: str, name: str) -> go.Figure:
+def _variances(attack: str, name: str) -> str:
     directions = example.directions()
-    return variance_figure(
+    return variance_chart(
         directions,
         directions.weight_shares(stored.detector().layers[0][0]),
         Curve("photos", directions.variances),
         Curve(f"{name}'s change", directions.variance_of(example.cat(attack, 8).change)),
-        height=470,
     )
 
 
-def variances() -> go.Figure:
+def variances() -> str:
     return _variances("pgd", "PGD8")
 
 
-def grey_variances() -> go.Figure:
+def grey_variances() -> str:
     return _variances("grey-pgd", "grey PGD8")
 
 
-def race() -> Explorable:
+def race() -> str:
     runs, colours = example.arrays("race"), {"whitened": SERIES[1], "plain": NEUTRAL}
     last = runs["plain"][-1, 0]
     sketch = Sketch(
@@ -52,4 +48,4 @@ def race() -> Explorable:
         + sketch.note(last, runs[name][-1, 1], f"{runs[name][-1, 1]:.2f}", colour, down=1.2)
         for name, colour in colours.items()
     )
-    return Explorable({}).showing(sketch.chart(*marks, legend=colours))
+    return sketch.chart(*marks, legend=colours)
