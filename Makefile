@@ -1,4 +1,4 @@
-PYTHON ?= python3
+PYTHON ?= python3.14
 BIN := .venv/bin
 
 .PHONY: run test lint
@@ -24,7 +24,7 @@ lint: .venv/.dev
 	touch $@ .venv/.app
 
 $(BIN)/pip:
-	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' || { \
-		echo "LES Lab needs Python 3.11 or later. Install it, then: make run PYTHON=python3.12" >&2; \
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info[:2] != (3, 14))' || { \
+		echo "LES Lab needs Python 3.14. Install it, or name it: make run PYTHON=/path/to/python3.14" >&2; \
 		exit 1; }
 	$(PYTHON) -m venv .venv

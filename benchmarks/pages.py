@@ -16,13 +16,13 @@ READING_SECONDS = 5
 DRAWN = {
     "Lessons": ".flow",
     "Train": ".cards",
-    "Energies": ".st-key-layer-2 .scatterlayer .trace",
-    "Threshold": ".st-key-error .k-mark",
-    "Attack lab": ".st-key-marked .scatterlayer .trace",
-    "Break it": ".st-key-path .scatterlayer .trace",
+    "Energies": ".layers .sketch",
+    "Threshold": ".charts g circle",
+    "Attack lab": ".st-key-marked .sketch",
+    "Break it": ".st-key-path .sketch",
     "Look inside": ".layer-flow",
-    "Compare": ".heat button",
-    "Studies": ".st-key-part-layers-0 .scatterlayer .trace",
+    "Compare": ".heat a",
+    "Studies": ".st-key-part-layers-0 .sketch",
     "Start": ".idea",
 }
 # From the input event to the task after the next painted frame.
@@ -30,7 +30,7 @@ MOVE_K = """async () => {
   const slider = document.querySelector(".k-control input"), times = [];
   for (let move = 0; move < 200; move++) {
     const began = performance.now();
-    slider.value = 50 + (move * 7) % 50;
+    slider.value = (move * 7) % 100;
     slider.dispatchEvent(new Event("input"));
     await new Promise((done) => requestAnimationFrame(() => setTimeout(done)));
     times.push(performance.now() - began);

@@ -72,7 +72,7 @@ def main() -> None:
             film.drag(strength, np.linspace(0, 1, int(strength.get_attribute("max") or 0) + 1), 600)
 
             visitor.open("threshold?detector=tiles")
-            page.locator(".st-key-error .k-mark").first.wait_for()
+            page.locator(".charts g circle").first.wait_for()
             there_and_back = np.r_[np.linspace(0.9, 0.2, 15), np.linspace(0.25, 1, 16), 0.95, 0.9]
             film.drag(page.locator(".k-control input").first, there_and_back, 110)
     film.save(OUT)

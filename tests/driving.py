@@ -118,7 +118,7 @@ class Visitor:
         self.server = server
         self.page.set_default_timeout(PATIENCE_MS)
         self.page.on("console", self._note_message)
-        self.page.on("pageerror", self._note_error)
+        self.page.on("pageerror", lambda error: self.faults.append(str(error)))
         self.page.on("request", self._note_request)
 
     @property
@@ -203,6 +203,13 @@ class Visitor:
         arriving.value.save_as(path)
         return path
 
+    def shows_k(self, k):
+        """On every K control of the page, and in its address."""
+        sliders = self.page.get_by_role("slider", name="K =", exact=True)
+        expect(sliders.first).to_have_attribute("aria-valuetext", k)
+        expect(sliders.last).to_have_attribute("aria-valuetext", k)
+        expect(self.page).to_have_url(re.compile(f"[?&]k={k}(&|$)"))
+
     def sees(self, text):
         expect(self.page.get_by_text(text).first).to_be_visible()
 
@@ -210,11 +217,6 @@ class Visitor:
         self.page.wait_for_timeout(250)
         self.page.wait_for_selector(IDLE)
         assert not self.page.get_by_test_id("stException").count(), self.server.log.read_text()
-
-    def _note_error(self, error):
-        # Plotly's SVG button reads its chart's language, even if the chart has just been removed.
-        if not ("reading 'locale'" in str(error) and "plotly" in (error.stack or "").lower()):
-            self.faults.append(str(error))
 
     def _note_message(self, message):
         # On a link straight to a page, Streamlit first looks for its server under that page.

@@ -21,7 +21,7 @@ def test_the_wheel_runs_on_its_own_files(tmp_path):
         "les_lab/pages/train.py",
         "les_lab/.streamlit/config.toml",
         "les_lab/assets/classes/imagenet.csv",
-        "les_ui/widgets/k_control/control.js",
+        "les_ui/widgets/explorable/explorable.js",
     } <= names
     script = (
         "from les_core.base.workspace import CHECKPOINTS; print(*CHECKPOINTS.glob('*/general.*'))"
@@ -33,13 +33,14 @@ def test_the_wheel_runs_on_its_own_files(tmp_path):
 
 
 @pytest.mark.skipif(not shutil.which("make"), reason="needs make")
-def test_make_refuses_an_old_python_before_it_makes_a_venv(tmp_path):
+@pytest.mark.parametrize("version", [(3, 9, 6), (3, 15, 0)])
+def test_make_refuses_another_python_before_it_makes_a_venv(tmp_path, version):
     for name in ("Makefile", "requirements.txt", "pyproject.toml"):
         shutil.copy(ROOT / name, tmp_path)
-    (tmp_path / "old.py").write_text("import sys; sys.version_info = (3, 9, 6); exec(sys.argv[2])")
+    (tmp_path / "old.py").write_text(f"import sys; sys.version_info = {version}; exec(sys.argv[2])")
     command = ["make", "run", f"PYTHON='{sys.executable}' old.py"]
     result = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
-    assert "needs Python 3.11 or later" in result.stderr
+    assert "needs Python 3.14" in result.stderr
     assert "-m venv" not in result.stdout
 
 

@@ -37,7 +37,7 @@ def as_unit(images: Tensor, device: torch.device) -> Tensor:
 
 def has_quick_bfloat16(device: torch.device) -> bool:
     """Elsewhere torch emulates it, many times more slowly."""
-    return device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
+    return device.type == "cpu" and bool(torch.cpu.get_capabilities().get("avx512_bf16"))
 
 
 @contextmanager

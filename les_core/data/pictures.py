@@ -209,7 +209,7 @@ def _array(array: StoredArray, name: str) -> Pictures:
 
 
 def archive_members(
-    archive: zipfile.ZipFile, name: str, most_bytes: int = MAX_UNPACKED_BYTES
+    archive: zipfile.ZipFile, name: str, most_bytes: int
 ) -> dict[zipfile.ZipInfo, str]:
     """Its files and their places, if it is safe to unpack them."""
     # Windows PowerShell writes backslashes.
@@ -231,7 +231,7 @@ def archive_members(
 
 
 def _members(archive: zipfile.ZipFile, name: str) -> Pictures:
-    places = archive_members(archive, name)
+    places = archive_members(archive, name, MAX_UNPACKED_BYTES)
     wanted = {m: p for m, p in places.items() if not _is_side_data(p, partial(archive.open, m))}
     if not wanted:
         raise UnreadableImage(name, "there are no images in it.")

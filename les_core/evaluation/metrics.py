@@ -27,7 +27,7 @@ def separation(natural: np.ndarray, adversarial: np.ndarray) -> float:
 
 def roc_curve(natural: np.ndarray, adversarial: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """False-alarm and detection rates, from the highest threshold to the lowest."""
-    thresholds = np.append(np.unique(np.concatenate([natural, adversarial]))[::-1], -np.inf)
+    thresholds = np.unique(np.concatenate([natural, adversarial, [-np.inf]]))[::-1]
     return flagged_rate(natural, thresholds), flagged_rate(adversarial, thresholds)
 
 

@@ -12,8 +12,8 @@ from support import ROOT
 from les_core import load_classifier
 from les_core.attacks.catalogue import STRENGTHS
 from les_core.evaluation.uncertainty import false_alarm_range
+from les_ui.figures.explorable import K_VALUES
 from les_ui.figures.sketch import hundred_dots
-from les_ui.session.choices import K_VALUES
 from les_ui.views.lessons import example, stored
 from les_ui.views.lessons.blocks import source
 from les_ui.views.lessons.chapters import TEMPLATES, chapter
@@ -142,7 +142,9 @@ def test_base_rates_agree_with_counting_a_crowd():
     rates = stored.base_rates(2)
     energies = np.concatenate([rates.adversarial, np.tile(rates.natural, 9)])
     attacked = np.arange(len(energies)) < len(rates.adversarial)
-    alarms = energies > np.percentile(rates.calibration.astype(float), K_VALUES)[:, None]
+    alarms = (
+        energies > np.percentile(stored.detector().calibration.astype(float), K_VALUES)[:, None]
+    )
     assert rates.precision(10, 95) == pytest.approx(precision_score(attacked, alarms[90]))
     bills = 100 * (attacked & ~alarms).sum(1) + 10 * (alarms & ~attacked).sum(1)
     assert rates.relative_costs(10, 100, 10) == pytest.approx(bills / (100 * attacked.sum()))
@@ -151,11 +153,11 @@ def test_base_rates_agree_with_counting_a_crowd():
 
 @pytest.mark.parametrize("attacked", [0.0, 9.0], ids=["never flagged", "always flagged"])
 def test_base_rates_at_the_extremes(attacked):
-    groups = np.ones(3), np.full(1, attacked), np.linspace(2, 3, 20)
-    frames = [frame for part in base_rate_figure(*groups).parts for frame in part["frames"]]
+    rates = BaseRates(np.ones(3), np.full(1, attacked), np.linspace(2, 3, len(K_VALUES)))
+    frames = [frame for part in base_rate_figure(rates).parts for frame in part["frames"]]
     assert not any("nan" in frame or "inf" in frame for frame in frames)
     assert ("no alarms" in frames) == (not attacked)
-    assert BaseRates(*groups).precision_range(1000, 95).endswith("to 100.0%")
+    assert rates.precision_range(1000, 95).endswith("to 100.0%")
 
 
 def test_a_hundred_dots():

@@ -1,5 +1,6 @@
 """The pages, where a browser would add nothing."""
 
+import re
 import shutil
 from dataclasses import replace
 
@@ -18,7 +19,7 @@ from les_core.jobs import evaluating
 from les_core.jobs.job import Job, Status
 from les_core.jobs.runs import Run
 from les_core.studies.definitions import STUDIES
-from les_ui.figures.energies import layer_histogram, replay
+from les_ui.figures.energies import histogram, layer_rules, replay
 from les_ui.session import loaders, visitor
 from les_ui.views.energies import separation_remark
 from les_ui.widgets.shell import PAGES
@@ -69,6 +70,10 @@ def press(page, label):
     assert not button.click().run().exception
 
 
+def charts(page):
+    return " ".join(each.proto.json for each in page.get("bidi_component"))
+
+
 def said(elements):
     return " ".join(element.value for element in elements).replace("\\", "")
 
@@ -106,7 +111,7 @@ def test_every_page_runs(stored, script, view):
 def test_every_stored_view_draws(name, link):
     page = open_page(name, **link)
     assert not page.error
-    assert page.get("plotly_chart")
+    assert "<polyline" in charts(page) or "<circle" in charts(page)
 
 
 def run_names():
@@ -167,7 +172,7 @@ def test_a_discarded_attempt_is_not_shown_after_resume(stored):
     run.write_stage(1, Run(workspace(), "finished").snapshot(1), live=True)
     page = open_page("train", run=run.name)
     press(page, "Resume")
-    cards = " ".join(block.proto.body for block in page.get("html"))
+    cards = charts(page)
     assert (cards.count("<b>waiting</b>"), cards.count("<b>training</b>")) == (2, 0)
 
 
@@ -225,15 +230,23 @@ def test_the_remark_on_separation_follows_the_figures():
     assert "does not grow" in separation_remark(*bundled("cifar10-hardened"))
 
 
-def test_the_replay_has_room_for_every_frame():
-    figure = replay(load_detector("cifar10-sensitive").traces)
-    tallest = max(max(hill.y) for frame in figure.frames for hill in frame.data)
-    assert figure.layout.yaxis.range[1] > tallest > 0.45
+def test_the_replay_has_a_frame_for_every_snapshot():
+    detector = load_detector("cifar10-sensitive")
+    (part,) = replay(detector)[0].parts
+    assert len(part["order"]) == sum(len(trace.steps) for trace in detector.traces)
 
 
 def test_labels_on_a_linear_axis_have_a_line_each():
-    figure = layer_histogram(*bundled("cifar10"), 2, 0.2, log=False)
-    assert [shape.label.text.count("<br>") for shape in figure.layout.shapes] == [0, 1, 2]
+    detector, trial = bundled("cifar10")
+    chart = histogram(trial.energies(), "", layer_rules(detector, 2, 3, 0.2), log=False)
+    assert len(set(re.findall(r'dy="([\d.]+)em"[^>]*>(?:λ.|threshold)<', chart))) == 3
+
+
+def test_a_saved_baseline_can_be_deleted():
+    save_as(workspace(), load_detector("high-pass"), "my filter")
+    page = open_page("train", run="my filter")
+    press(page, "Delete “my filter”")
+    assert not list(workspace().home.rglob("my filter*"))
 
 
 def test_a_result_of_earlier_settings_is_marked():
@@ -247,7 +260,7 @@ def test_a_result_of_earlier_settings_is_marked():
 
 def test_a_black_box_chart_says_whose_margin_it_shows():
     page = open_page("break_it", attacker="cifar10-mobilenet")
-    assert "margin in the attacker" in page.get("plotly_chart")[0].proto.spec
+    assert "margin in the attacker" in charts(page)
 
 
 def test_a_class_reads_its_test_images_once(full_class, monkeypatch):

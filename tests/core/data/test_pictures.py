@@ -86,16 +86,23 @@ def test_every_page_is_read_and_an_animation_says_that_it_is_not():
     assert "first frame" in only.note
 
 
-def test_members_are_named_and_clutter_is_passed_over():
+def test_members_are_named_and_hidden_ones_are_passed_over():
     clutter = {"__MACOSX/d/._a.png": "x", "d/.b.png": PNG, "notes.txt": "BMW", "d/": ""}
     members = {"d\\a.png": PNG, "bad.png": PNG[:99], "x.npy": npy(STACK[:2]), "plain": PNG}
     found = list(pictures_in(zipped(clutter | members), "s.zip"))
     assert [picture.name.removeprefix("s.zip/") for picture in found] == [
-        *("bad.png", "d/a.png", "plain", "x.npy[0]", "x.npy[1]")
+        *("bad.png", "d/a.png", "notes.txt", "plain", "x.npy[0]", "x.npy[1]")
     ]
-    assert [isinstance(picture, UnreadableImage) for picture in found] == [True] + [False] * 4
+    refused = [picture.name for picture in found if isinstance(picture, UnreadableImage)]
+    assert refused == ["s.zip/bad.png", "s.zip/notes.txt"]
     assert names(npz(x=STACK[:1], y=[0]), "s.npz") == ["s.npz"]
     assert names(npz(x=STACK[:2]), "s.npz") == ["s.npz[0]", "s.npz[1]"]
+
+
+def test_a_cmyk_profile_that_cannot_be_read_is_passed_over():
+    inks = Image.fromarray(STACK[0]).convert("CMYK")
+    plain, odd = encoded(inks, "JPEG"), encoded(inks, "JPEG", icc_profile=b"no profile" * 20)
+    assert np.array_equal(pixels(odd), pixels(plain))
 
 
 def test_what_cannot_be_read_names_the_cause(monkeypatch):
@@ -120,7 +127,8 @@ def test_what_cannot_be_read_names_the_cause(monkeypatch):
         (zipped({"a.png": bytes(10**6 + 1)}), "unpacks to over"),
         (zipped({"a.png": PNG}, zipfile.ZIP_BZIP2), "Deflate"),
         (zipped({"a.zip": zipped({"a.png": PNG})}), "inside an archive"),
-        (zipped({"a.txt": "words"}), "no images"),
+        (zipped({"a.txt": "words"}), "not an image"),
+        (zipped({".hidden": "words"}), "no images"),
         (zipped({"a.png": PNG})[:-30], "truncated"),
     ]:
         (error,) = pictures_in(content, "a")

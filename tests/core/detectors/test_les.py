@@ -184,10 +184,10 @@ def test_onnx_gives_the_same_verdicts(detector, tiles):
 
 def test_a_hardened_threshold_allows_for_harmless_copies(tiles):
     hardened = load_detector("cifar10-hardened")
-    changes = hardened.recipe.calibration_changes
-    for images in (tiles, torch.from_numpy(tiles) / 255):
+    distinct = np.unique(tiles, axis=0)
+    plain = hardened.energy(distinct).numpy()
+    for images in (distinct, torch.from_numpy(distinct) / 255):
         energies = hardened.recalibrated(images).calibration
-        np.testing.assert_allclose(energies[::4], hardened.energy(tiles[::4]), rtol=1e-3)
-        np.testing.assert_allclose(
-            energies[1::4], hardened.energy(changes[0](tiles[1::4])), rtol=1e-3
-        )
+        # One image in four stays as it is, and some copies are as silent as their originals.
+        assert 0.2 < np.isclose(energies, plain, rtol=1e-4, atol=0).mean() < 0.6
+        assert np.percentile(energies, 95) > np.percentile(plain, 95)

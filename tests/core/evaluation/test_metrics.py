@@ -153,4 +153,4 @@ def test_the_overall_mean_and_its_interval_match_a_bootstrap():
 def test_latex_keeps_text_as_text():
     text = to_latex(pd.DataFrame({"a_b": [r"C&W \input{x} 5% σ"], "c": [0.5]})).decode()
     assert r"a\_b & c" in text
-    assert r"C\&W \textbackslash input\{x\} 5\% $\sigma$ & 0.500" in text
+    assert r"C\&W {\textbackslash}input\{x\} 5\% \ensuremath{\sigma} & 0.500" in text

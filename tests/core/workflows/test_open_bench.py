@@ -158,7 +158,8 @@ def test_own_model_attacks_and_detector(clean):
 
 def test_a_separate_calibration_sets_the_threshold(clean, tiles):
     result = evaluate(roughness, clean, {"noise": noisy(tiles[:40])}, calibration=tiles[100:])
-    expected = np.percentile(roughness(torch.tensor(tiles[100:]) / 255), 95)
+    distinct = torch.tensor(np.unique(tiles[100:], axis=0)) / 255
+    expected = np.percentile(roughness(distinct), 95, method="lower")
     assert result.threshold() == pytest.approx(expected, abs=1e-6)
     assert not result.header.note
 
@@ -166,7 +167,7 @@ def test_a_separate_calibration_sets_the_threshold(clean, tiles):
 @pytest.mark.parametrize(
     ("changes", "words"),
     [
-        ({"classifier": nn.Identity()}, r"classifier: .*\(2, 3, 32, 32\).*N×classes"),
+        ({"classifier": nn.Identity()}, r"classifier: .*\(8, 3, 32, 32\).*N×classes"),
         ({"classifier": nn.Linear(5, 2)}, "classifier raised RuntimeError"),
         ({"classifier": lambda x: x}, "classifier: give an nn.Module"),
         ({"classifier": "no-such-model"}, "classifier: There is no classifier"),

@@ -15,7 +15,7 @@ SEED = int(os.environ.get("LES_TEST_SEED", "0"))
 MOVES = ("click", "click", "click", "double click", "double click", "reload", "back")
 CONTROLS = (
     ":is([data-testid=stMain], [data-testid=stPopoverBody]) "
-    ":is(button:enabled:not(.modebar-btn), summary, input[type=range], "
+    ":is(button:enabled, summary, input[type=range], "
     "[data-testid=stRadio] label), [role=option]"
 )
 # These open a window of the system's, or destroy what the test looks for, as they should.

@@ -1,5 +1,7 @@
 """Compare, and a visitor's own images and evaluations."""
 
+import re
+
 import numpy as np
 from playwright.sync_api import expect
 from support import stored_evaluation
@@ -24,8 +26,8 @@ def test_k_is_live_and_a_cell_opens_on_threshold(server, visit, tmp_path):
         return f"{row['detection_rate']:.0%}{low:.0f}–{high:.0f}"
 
     expect(cell).to_have_text(expected(95))
-    page.locator(".heat input").evaluate(
-        "s => { s.value = 80; s.dispatchEvent(new Event('input')) }"
+    page.get_by_role("slider", name="K =").evaluate(
+        "s => { s.value = 60; s.dispatchEvent(new Event('input')) }"
     )
     assert cell.text_content() == expected(80)
     student.click_twice(cell, 30)
@@ -40,11 +42,27 @@ def test_k_is_live_and_a_cell_opens_on_threshold(server, visit, tmp_path):
     student.go("Compare")
     expect(cell).to_have_text(expected(80))
     assert b"\\toprule" in student.download("LaTeX", tmp_path / "t").read_bytes()
-    page.locator(".st-key-costs .js-plotly-plot").hover()
-    with page.expect_download() as arriving:
-        page.locator(".st-key-costs .modebar-btn").click()
-    assert arriving.value.path().read_text().startswith("<svg")
-    assert not student.faults
+    assert "feature-squeezing" in student.download("SVG", tmp_path / "s").read_text("utf-8")
+
+
+def test_the_rows_are_in_the_link_and_a_harmless_cell_stays_harmless(server, visit):
+    student = visit(server)
+    page, rows = student.page, student.page.locator(".heat th[scope=row]")
+    student.open("compare?rows=high-pass*cifar10")
+    expect(rows).to_have_text([re.compile("^cifar10"), re.compile("^high-pass")])
+    student.pick("Detectors", "fourier")
+    expect(page).to_have_url(re.compile("rows=[^&]*fourier"))
+    other = visit(server)
+    other.open(page.url.rpartition("/")[2])
+    expect(other.page.locator(".heat th[scope=row]")).to_have_count(3)
+    page.keyboard.press("Escape")
+    page.go_back()
+    expect(rows).to_have_count(2)
+
+    page.get_by_title(re.compile("^cifar10, JPEG")).first.click()
+    confusion = page.get_by_role("table", name="Confusion matrix")
+    expect(confusion).to_contain_text("false alarms")
+    assert not re.search("adversarial|missed|caught", confusion.inner_text())
 
 
 def test_own_images_and_a_saved_evaluation(server, visit, tiles, tile_folder, tmp_path):
@@ -54,12 +72,12 @@ def test_own_images_and_a_saved_evaluation(server, visit, tiles, tile_folder, tm
     page = student.page
     student.open("threshold?images=uploads")
     student.upload(*tile_folder.iterdir())
-    student.sees("Remove the clean files (80)")
+    student.sees("Remove my uploads (80)")
     second = page.get_by_role("region", name="Attacked images").locator("input[type=file]")
     second.set_input_files([attacked, broken])
     student.sees("80 clean and 50 attacked images")
     student.sees("broken.png")
-    caught = sum(row["adversarial"] for row in detect_files([attacked], "cifar10"))
+    caught = sum(row["adversarial"] for row in detect_files([attacked], "general"))
     expect(page.locator("[data-shows=caught]")).to_have_text(str(caught))
     student.pick("Detector", "high-pass")
     student.sees("scored by high-pass")
@@ -75,10 +93,8 @@ def test_own_images_and_a_saved_evaluation(server, visit, tiles, tile_folder, tm
     student.upload(broken, result.save(tmp_path / "result.safetensors"))
     student.sees("scored by *ours*")
     assert not page.get_by_text("not available").count()
-    student.sees("━ <b>mine</b>")
+    student.sees("adversarial: <b>mine</b>")
     expect(page.locator("[data-shows=roc_auc]")).to_have_text(f"{result.table()['roc_auc'][0]:.3f}")
-    plot = page.locator(".st-key-histogram .js-plotly-plot")
-    assert plot.evaluate("plot => plot._fullLayout.xaxis.range[0]") < -0.9
+    expect(page.locator(".charts .sketch").first).to_contain_text("-0.9")
     student.go("Compare")
     expect(page.get_by_title("result (saved), <b>mine</b>")).to_be_visible()
-    assert not student.faults

@@ -23,7 +23,7 @@ def test_each_kind_of_view_draws(server, visit):
     for link in links:
         visitor.open(link)
         assert not visitor.page.get_by_test_id("stAlertContentError").count(), link
-        visitor.page.locator(".js-plotly-plot, .outcome, .matrix").first.wait_for()
+        visitor.page.locator(".sketch, .outcome, .heat").first.wait_for()
 
 
 def test_stage_by_stage_then_stress_and_a_study(visit, tmp_path):
@@ -47,7 +47,7 @@ def test_stage_by_stage_then_stress_and_a_study(visit, tmp_path):
 
         visitor.open("break_it?view=A+whole+test+set")
         visitor.press("Evaluate")
-        expect(visitor.page.locator(".matrix")).to_contain_text("my fast")
+        expect(visitor.page.locator(".heat")).to_contain_text("my fast")
         visitor.open("studies?study=percentile")
         visitor.press("Run on the quick budget")
         visitor.sees("Your last run, on photo-tiles")
@@ -66,9 +66,7 @@ def test_back_keeps_the_threshold_page_in_step(server, visit):
 
     def shows(k):
         visitor.sees(re.compile(f"Every attack at K = {k}$"))
-        expect(page).to_have_url(re.compile(f"k={k}(&|$)"))
-        expect(slider).to_have_value(k)
-        expect(page.locator("[data-shows=k]")).to_have_text(k)
+        visitor.shows_k(k)
 
     visitor.open("threshold?k=90.0")
     shows("90")
@@ -85,6 +83,13 @@ def test_back_keeps_the_threshold_page_in_step(server, visit):
         slider.press("End")
         shows("100")
         page.go_back()
+        shows("50")
+    # Back before the server has answered the drag.
+    for _ in range(3):
+        slider.press("End")
+        page.go_back()
+        shows("50")
+        visitor.settle()
         shows("50")
 
 

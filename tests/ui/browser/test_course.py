@@ -87,7 +87,7 @@ def test_a_course(visit, home, tmp_path):
         ada.upload(DETECTORS / "general.safetensors")
         ada.sees("the cap is 20,000")
         ada.upload(DETECTORS / "cifar10.safetensors")
-        expect(ada.page.locator(".rows .own")).to_contain_text("Ada")
+        expect(ada.page.locator(".rows .marked")).to_contain_text("Ada")
         ada.press("Attack")
         with zipfile.ZipFile(ada.download("The kit", tmp_path / "kit.zip")) as kit:
             kit.extractall(tmp_path / "kit")
@@ -106,7 +106,7 @@ def test_a_course(visit, home, tmp_path):
         zoe.pick("One of your detectors", "my own")
         zoe.click_twice(zoe.button("Hand in"), 50)
         zoe.sees("Received my own")
-        expect(zoe.page.locator(".rows .own")).to_contain_text(ODD_NAME)
+        expect(zoe.page.locator(".rows .marked")).to_contain_text(ODD_NAME)
         assert not zoe.page.get_by_text("Your mark.").count()
         # As on a full disk, no file can take this many bytes.
         unlimited = server.process.rlimit(psutil.RLIMIT_FSIZE)

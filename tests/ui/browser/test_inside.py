@@ -39,7 +39,6 @@ def test_the_start_page_follows_the_drag_then_takes_a_photo(server, visit, tmp_p
         assert f"energy {stop.energy:.2f}" in readout.inner_text()
         assert twin.get_attribute("alt").endswith(f"ε = {stop.eps}")
     page.mouse.up()
-    assert page.evaluate("window.Plotly") is None
 
     visitor.press("Try your own photo")
     read_image(bundled_photos()[4]).resize((32, 32)).save(photo := tmp_path / "mine.png")

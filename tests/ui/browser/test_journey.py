@@ -1,6 +1,7 @@
 """A new student's way through the app."""
 
 import re
+import zipfile
 
 import numpy as np
 import pandas as pd
@@ -16,13 +17,13 @@ from les_core.data.tiles import bundled_photos
 MAIN_RESULTS = {
     "Lessons": ".flow",
     "Train": ".cards",
-    "Energies": ".st-key-layer-2 .js-plotly-plot",
-    "Threshold": ".st-key-error .js-plotly-plot",
-    "Attack lab": ".st-key-marked .js-plotly-plot",
-    "Break it": ".st-key-path .js-plotly-plot",
+    "Energies": ".layers > :last-child .sketch",
+    "Threshold": ".charts .sketch:last-child",
+    "Attack lab": ".st-key-marked .sketch",
+    "Break it": ".st-key-path .sketch",
     "Look inside": ".layer-flow",
-    "Compare": ".heat button",
-    "Studies": ".js-plotly-plot",
+    "Compare": ".heat a",
+    "Studies": ".sketch",
     "Start": ".idea",
 }
 
@@ -32,22 +33,24 @@ def test_a_link_opened_first_and_the_k_control(server, visit):
     page = student.page
     student.open("threshold?attack=PGD1&k=90&detector=gone")
     student.sees("The link's detector is not available")
-    slider, line = page.locator(".k-control input"), page.locator(".st-key-histogram .k-mark")
-    expect(slider).to_have_value("90")
-    expect(page.locator(".k-mark")).to_have_count(11)
+    slider, histogram = page.locator(".k-control input"), page.locator(".charts .sketch").first
+    student.shows_k("90")
+    precision = page.locator(".st-key-base-rates .card b").first
+    before = precision.inner_text()
 
     box = slider.bounding_box()
     page.mouse.move(box["x"] + 0.8 * box["width"], box["y"] + box["height"] / 2)
     page.mouse.down()
     page.mouse.move(box["x"] + 0.4 * box["width"], box["y"] + box["height"] / 2, steps=4)
-    k, evaluation = float(slider.input_value()), stored_evaluation("cifar10")
+    k, evaluation = float(slider.get_attribute("aria-valuetext")), stored_evaluation("cifar10")
     threshold = np.percentile(evaluation.calibration, k)
     caught = (evaluation.trial_of(PGD[1]).energies()[1] > threshold).sum()
     # The button is still down.
     assert k < 80
     assert page.locator("[data-shows=caught]").inner_text() == f"{caught:,}"
-    # The line stands where the chart's own ticks say, which guards our use of Plotly's insides.
-    ticks = page.locator(".st-key-histogram .xtick text").all()
+    assert precision.inner_text() != before
+    # The line stands where the chart's own ticks say.
+    ticks, line = histogram.locator("svg > svg > text").all(), histogram.locator("g line")
     places = [(b := tick.bounding_box())["x"] + b["width"] / 2 for tick in ticks]
     expected = np.interp(
         np.log(threshold), np.log([float(t.text_content()) for t in ticks]), places
@@ -154,6 +157,29 @@ def test_clicks_while_uploads_are_read_lose_nothing(server, visit, tile_folder):
     student.sees("of 50 flagged")
 
 
+def test_leaving_while_files_arrive_says_that_the_upload_stopped(server, visit):
+    student = visit(server)
+    student.open("attack?view=Check+many")
+    held = []
+    student.page.route("**/upload_file/**", lambda route: held.append(route))
+    student.page.locator("input[type=file]").set_input_files(bundled_photos()[:3])
+    student.page.get_by_test_id("stFileChipIconSpinner").first.wait_for()
+    student.go("Threshold")
+    student.sees("The upload stopped")
+
+
+def test_every_member_of_a_zip_is_accounted_for(server, visit, tmp_path):
+    with zipfile.ZipFile(album := tmp_path / "album.zip", "w") as archive:
+        archive.write(bundled_photos()[0], "photo.jpg")
+        archive.writestr("raw.cr2", b"not read here")
+        archive.writestr("notes.txt", b"words")
+    student = visit(server, viewport={"width": 1280, "height": 720})
+    student.open("attack?view=Check+many")
+    student.upload(album)
+    student.sees("of 1 flagged, and 2 with no verdict")
+    student.sees(re.compile("raw.cr2.*not an image of a kind that is read here"))
+
+
 def test_on_a_phone_the_result_comes_into_view(server, visit):
     student = visit(server, viewport=PHONE)
     student.open("attack?classifier=cifar10-vgg")
@@ -191,4 +217,4 @@ def test_training_outlives_a_reload_and_a_killed_server(visit, tmp_path):
         student.go("Attack lab")
         student.sees("the bundled CIFAR-10 classifier serves")
         student.page.goto(report.as_uri())
-        expect(student.page.locator(".js-plotly-plot")).to_have_count(8)
+        expect(student.page.locator(".sketch")).to_have_count(8)

@@ -1,13 +1,13 @@
 """The lessons as a student reads them, and as a lecturer projects them."""
 
 import re
-from xml.etree import ElementTree
 
 from driving import PHONE
 from playwright.sync_api import expect
 from support import stored_evaluation
 
 from les_core.attacks.catalogue import PGD
+from les_ui.figures.explorable import K_VALUES
 from les_ui.views.lessons.chapters import chapter
 from les_ui.views.lessons.contents import TITLES
 from les_ui.views.lessons.questions import QUESTIONS
@@ -134,7 +134,7 @@ def test_base_rates_on_threshold(server, visit, tmp_path):
     student = visit(server)
     page, values = student.page, student.page.locator(".explorable .card b")
     evaluation = stored_evaluation("cifar10-paper")
-    rates = BaseRates(*evaluation.trial_of(PGD[2]).energies(), evaluation.calibration)
+    rates = BaseRates(*evaluation.trial_of(PGD[2]).energies(), evaluation.thresholds(K_VALUES))
 
     def expected(rarity, miss, k):
         return [f"{rates.precision(rarity, k):.1%}", f"{rates.cheapest_k(rarity, miss, 1):g}"]
@@ -157,8 +157,8 @@ def test_base_rates_on_threshold(server, visit, tmp_path):
     page.mouse.up()
     expect(page).to_have_url(re.compile("rarity=2(&|$)"))
 
-    page.get_by_role("slider", name="K =", exact=True).press("Home")
-    expect(page.locator(".k-control input")).to_have_value("50")
+    page.get_by_role("slider", name="K =", exact=True).last.press("Home")
+    student.shows_k("50")
     student.settle()
     page.locator(".k-control input").press("ArrowRight")
     expect(values.first).to_have_text(expected(2, 1000, 50.5)[0])
@@ -167,5 +167,3 @@ def test_base_rates_on_threshold(server, visit, tmp_path):
     expect(page.locator(".explorable .controls b").last).to_have_text("50")
     page.reload()
     expect(values.first).to_have_text(expected(2, 1000, 50)[0])
-    chart = ElementTree.parse(student.download("SVG", tmp_path / "chart.svg"))
-    assert len(chart.findall(".//{*}polyline")) == 2

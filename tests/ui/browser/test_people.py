@@ -208,7 +208,7 @@ def test_a_stored_class_served_to_the_public(visit, home, les):
         name, value = cookie.split("=")
         student.page.context.add_cookies([{"name": name, "value": value, "url": server.url}])
         student.open("challenge")
-        expect(student.page.locator(".rows .own")).to_contain_text("Student A")
+        expect(student.page.locator(".rows .marked")).to_contain_text("Student A")
         assert student.page.evaluate("document.cookie") == ""
         student.go("Class")
         recovery = student.page.locator("code").inner_text()
