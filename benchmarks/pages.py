@@ -15,7 +15,7 @@ READING_SECONDS = 5
 # What must be on the screen for a page to count as open.
 DRAWN = {
     "Lessons": ".flow",
-    "Train": ".cards",
+    "Train": ".card",
     "Energies": ".layers .sketch",
     "Threshold": ".charts g circle",
     "Attack lab": ".st-key-marked .sketch",

@@ -40,6 +40,8 @@ def main() -> None:
     # Collecting torch's million objects takes a quarter of its import, and as long again at exit.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
+    # Nothing is compiled here, and torch's compiler would list its frozen objects as leaks.
+    sys.modules.setdefault("triton", None)  # type: ignore[arg-type]
     own_log = logging.getLogger("les_core")
     own_log.handlers = [LogAsNotes()]
     own_log.setLevel(logging.INFO)

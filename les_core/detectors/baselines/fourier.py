@@ -9,7 +9,7 @@ from les_core.detectors.examples import Examples
 
 DIFFERENTIABLE = True
 UNCOUNTED_OPERATIONS_A_PIXEL = 3 * 10  # an FFT of 2¹⁰ points in each colour
-PENALTIES = (1e-4, 1e-3, 1e-2, 1e-1)
+PENALTIES = (10_000, 1000, 100, 10)
 
 
 def features(pixels: Tensor) -> Tensor:
@@ -19,7 +19,7 @@ def features(pixels: Tensor) -> Tensor:
 def fit(examples: Examples) -> Baseline:
     images, kinds = fitting.paired_examples(examples)
     samples = fitting.features_of(images, features)
-    candidates = (fitting.fit_regression(samples, kinds, c) for c in PENALTIES)
+    candidates = (fitting.fit_regression(samples, kinds, each) for each in PENALTIES)
     return fitting.best_of("fourier", examples, candidates)
 
 

@@ -23,11 +23,12 @@ def layer_explorer(
     detector: LesDetector, pair: "tuple[Anatomy, Anatomy]", threshold: float
 ) -> None:
     # Each detector has its own, since another may lack that layer or channel.
-    slot = f"explored-{detector.fingerprint}"
+    key, slot = f"{KEY}-{detector.fingerprint}", f"explored-{detector.fingerprint}"
     choice = st.session_state.get(slot, {"layer": 0, "channel": None, "one_scale": True})
 
     def report() -> None:
-        st.session_state[slot] = st.session_state[f"{KEY}-{detector.fingerprint}"]["choice"]
+        # A second click can arrive after a redraw that was cut short, which drops the state.
+        st.session_state[slot] = st.session_state.get(key, {}).get("choice", choice)
 
     data = {
         "html": LayerPictures(detector.recipe, pair, threshold, **choice).html(),
@@ -42,7 +43,7 @@ def layer_explorer(
         js=SCRIPT,
         isolate_styles=False,
     )
-    component(key=f"{KEY}-{detector.fingerprint}", data=data, on_choice_change=report)
+    component(key=key, data=data, on_choice_change=report)
 
 
 def _layers(detector: LesDetector, anatomy: "Anatomy") -> list[dict[str, Any]]:

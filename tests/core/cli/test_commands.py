@@ -6,6 +6,7 @@ import sys
 import numpy as np
 import pandas as pd
 import pytest
+from driving import LES
 
 from les_core import attack_files, load_classifier, load_detector, read_image
 from les_core.data.decode import from_pixels, to_pixels
@@ -182,3 +183,8 @@ def test_bad_input_gets_a_plain_message_and_no_file(les, arguments, message, tmp
     assert status == 2
     assert message in messages
     assert not places["OUT"].exists()
+
+
+def test_a_command_that_loads_a_classifier_ends_quietly(tile_folder, tmp_path):
+    command = [LES, "attack", tile_folder / "00.png", "--attack", "fgsm", "--out", tmp_path / "out"]
+    assert "leaked" not in subprocess.run(command, capture_output=True, text=True, check=True).stderr

@@ -67,8 +67,9 @@ def test_copies_of_one_image_are_no_calibration(tiles):
 
 def test_the_command_and_python_agree_on_a_built_in_attack(les):
     chosen = ["--detector", "cifar10", "--classifier", MODEL, "--data", "photo-tiles"]
-    attack = ["--attack", "fgsm", "--eps", 1, "--box", "white", "--images", 40, "-k", 80]
-    (row,) = json.loads(les("evaluate", *chosen, *attack, "--json")[1])
+    attack = ["--attack", "fgsm:1", "--images", 40, "-k", 80]
+    _, row = json.loads(les("evaluate", *chosen, *attack, "--json")[1])
+    assert row["box"] == "white"
     clean, _ = read_test_images(count=40)
     own = evaluate("cifar10", clean, {"it": Attack.of("fgsm", eps=1)}, classifier=MODEL, k=80)
     assert [row[key] for key in FIGURES] == pytest.approx(own.table()[FIGURES].iloc[0].tolist())
@@ -102,7 +103,7 @@ def test_an_ambiguous_pairing_is_refused(tiles, tmp_path):
 def test_the_adaptive_attack_aims_at_the_given_k(les):
     chosen = ["--detector", "cifar10", "--data", "photo-tiles", "--recalibrate", "--images", 12]
     status, output, _ = les(
-        "evaluate", *chosen, "--attack", "adaptive", "--box", "white", "-k", 50, "--json"
+        "evaluate", *chosen, "--attack", "adaptive", "-k", 50, "--json"
     )
     (row,) = json.loads(output)
     assert (status, row["k"]) == (0, 50)
@@ -144,7 +145,7 @@ def test_scores_just_under_one_keep_their_order(tiles, plain_figures):
 
 
 def test_a_change_that_fools_by_itself_is_no_success(tiles):
-    lab, change = Lab.load("cifar10", classifier=MODEL), EverydayChange(name="jpeg", amount=10)
+    lab, change = Lab.for_image((32, 32), detector="cifar10"), EverydayChange(name="jpeg", amount=10)
     results = [
         lab.changed(lab.attack(tile, Attack.of("fgsm", eps=1)), change) for tile in tiles[:9]
     ]

@@ -62,7 +62,7 @@ def test_the_rows_are_in_the_link_and_a_harmless_cell_stays_harmless(server, vis
     page.get_by_title(re.compile("^cifar10, JPEG")).first.click()
     confusion = page.get_by_role("table", name="Confusion matrix")
     expect(confusion).to_contain_text("false alarms")
-    assert not re.search("adversarial|missed|caught", confusion.inner_text())
+    assert not re.search("attacked|missed|caught", confusion.inner_text())
 
 
 def test_own_images_and_a_saved_evaluation(server, visit, tiles, tile_folder, tmp_path):
@@ -93,7 +93,7 @@ def test_own_images_and_a_saved_evaluation(server, visit, tiles, tile_folder, tm
     student.upload(broken, result.save(tmp_path / "result.safetensors"))
     student.sees("scored by *ours*")
     assert not page.get_by_text("not available").count()
-    student.sees("adversarial: <b>mine</b>")
+    student.sees("attacked: <b>mine</b>")
     expect(page.locator("[data-shows=roc_auc]")).to_have_text(f"{result.table()['roc_auc'][0]:.3f}")
     expect(page.locator(".charts .sketch").first).to_contain_text("-0.9")
     student.go("Compare")

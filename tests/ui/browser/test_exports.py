@@ -56,7 +56,7 @@ def test_the_files_of_threshold_hold_its_marks(server, visit, tiles, tmp_path):
     student.open("threshold?k=70")
     student.pick("Images", "A saved evaluation")
     student.upload(own.save(tmp_path / "mine.safetensors"))
-    student.sees(f"adversarial: {AWKWARD}")
+    student.sees(f"attacked: {AWKWARD}")
     student.page.locator(".k-control input").press("ArrowRight")
     student.sees("Every attack at K = 70.5")
     charts = student.page.locator(".charts .sketch").all()

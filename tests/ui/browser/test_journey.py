@@ -16,7 +16,7 @@ from les_core.data.tiles import bundled_photos
 
 MAIN_RESULTS = {
     "Lessons": ".flow",
-    "Train": ".cards",
+    "Train": ".card",
     "Energies": ".layers > :last-child .sketch",
     "Threshold": ".charts .sketch:last-child",
     "Attack lab": ".st-key-marked .sketch",

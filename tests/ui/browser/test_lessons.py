@@ -118,13 +118,14 @@ def test_presenting(server, visit):
 
     lecturer.press("Pages")
     page.get_by_role("link", name="Threshold").click()
-    tick = page.locator(".st-key-histogram .xtick text").first
-    expect(tick).to_have_css("font-size", "18px")
+    tick, size = page.locator(".charts text").first, "e => parseFloat(getComputedStyle(e).fontSize)"
+    assert tick.evaluate(size) >= 18
     expect(page).to_have_url(re.compile("present=1"))
     expect(page.locator(".st-key-menu")).to_be_hidden()
     page.get_by_text("Present", exact=True).click()
-    expect(tick).not_to_have_css("font-size", "18px")
     expect(page).not_to_have_url(re.compile("present"))
+    lecturer.settle()
+    assert tick.evaluate(size) < 16
     lecturer.go("Lessons")
     expect(page.locator("h1")).to_have_text(TITLES["base-rates"])
     lecturer.sees(chapter("base-rates").sections[0].point)
@@ -162,8 +163,8 @@ def test_base_rates_on_threshold(server, visit, tmp_path):
     student.settle()
     page.locator(".k-control input").press("ArrowRight")
     expect(values.first).to_have_text(expected(2, 1000, 50.5)[0])
-    expect(page.locator(".explorable .controls")).to_contain_text("K = 50.5")
+    student.shows_k("50.5")
     page.go_back()
-    expect(page.locator(".explorable .controls b").last).to_have_text("50")
+    student.shows_k("50")
     page.reload()
     expect(values.first).to_have_text(expected(2, 1000, 50)[0])
