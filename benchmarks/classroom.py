@@ -102,7 +102,7 @@ def lab_hour(home):
     )
     print("Slowest:", ", ".join(f"{name} {each:.1f} s" for each, name in sorted(timed)[-8:]))
     print(f"Verdicts: median {np.median(verdicts):.1f} s, slowest {max(verdicts):.1f} s")
-    crossed = sum(map(str.__ne__, labels, expected))
+    crossed = sum(map(str.__ne__, labels, expected, strict=False))
     print(f"Errors: {sum(map(len, errors))}; crossed results: {crossed}")
     print(f"Peak memory of server and workers: {peak:.2f} GB")
 

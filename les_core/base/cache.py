@@ -4,7 +4,6 @@ import hashlib
 from collections.abc import Callable, Iterable
 from contextlib import ExitStack, suppress
 from pathlib import Path
-from typing import TypeVar
 
 from filelock import FileLock
 
@@ -13,22 +12,20 @@ from les_core.base.storage import read_as_file, versions, write_atomically
 
 MAX_BYTES = 2_000_000_000
 
-Entry = TypeVar("Entry")
-
 
 def cache_path(folder: Path, key: Iterable[str]) -> Path:
     """The release is part of every key, so that nothing mended is served as it was before."""
     return folder / hashlib.sha256("\n".join([*key, str(versions())]).encode()).hexdigest()[:32]
 
 
-def read_cached(path: Path, read: Callable[[Path], Entry]) -> Entry | None:
+def read_cached[Entry](path: Path, read: Callable[[Path], Entry]) -> Entry | None:
     """None for an entry that is missing or damaged, and so has to be made."""
     with suppress(LesError, OSError):
         return read(path)
     return None
 
 
-def cached_file(
+def cached_file[Entry](
     folder: Path, key: Iterable[str], make: Callable[[], bytes], read: Callable[[Path], Entry]
 ) -> Entry:
     """What `read` gives for the file. A second process that wants it waits for the first.

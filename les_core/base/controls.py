@@ -20,7 +20,7 @@ class Control:
     help: str
     unit: str = ""
 
-    def at(self, default: float) -> "Control":
+    def at(self, default: float) -> Control:
         return replace(self, default=default)
 
     def accept(self, given: float | str) -> float:

@@ -8,7 +8,7 @@ from concurrent.futures import CancelledError, Future, wait
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from filelock import BaseFileLock, FileLock, Timeout
 from huggingface_hub import HfApi, constants, get_hf_file_metadata, hf_hub_download, hf_hub_url
@@ -21,7 +21,6 @@ POLL_SECONDS = 0.1
 # The client retries after HF_HUB_DOWNLOAD_TIMEOUT, 10 s by default; this many of those end it.
 PATIENCE = 3
 
-Result = TypeVar("Result")
 
 # Xet cannot be stopped from a progress report. The hub serves the same files over plain HTTP.
 constants.HF_HUB_DISABLE_XET = True
@@ -112,7 +111,7 @@ class Download:
             f"Check the connection and the free disk space and try again, or {self.way_out}."
         )
 
-    def _watched(self, work: Callable[[_Transfer], Result], task: str) -> Result:
+    def _watched[Result](self, work: Callable[[_Transfer], Result], task: str) -> Result:
         transfer = _Transfer()
         outcome = _in_background(lambda: work(transfer))
         limit = PATIENCE * constants.HF_HUB_DOWNLOAD_TIMEOUT
@@ -138,7 +137,7 @@ def _acquired(lock: BaseFileLock) -> bool:
     return lock.is_locked
 
 
-def _in_background(work: Callable[[], Result]) -> Future[Result]:
+def _in_background[Result](work: Callable[[], Result]) -> Future[Result]:
     """Not an executor, which would keep the process alive for a request that hangs."""
     outcome: Future[Result] = Future()
 

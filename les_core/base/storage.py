@@ -11,7 +11,7 @@ from contextlib import suppress
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any, ClassVar, Self, TypeVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import safetensors.numpy
@@ -131,10 +131,6 @@ class Header(Value):
         )
 
 
-AnyHeader = TypeVar("AnyHeader", bound=Header)
-Result = TypeVar("Result")
-
-
 def check_writable(path: Path) -> None:
     """Refuse a hopeless destination before long work rather than after it."""
     if path.is_dir():
@@ -157,7 +153,7 @@ def check_output(
         raise LesError(f"{path} exists. Give another file, or --force to replace it.")
 
 
-def when_free(use_file: Callable[[], Result]) -> Result:
+def when_free[Result](use_file: Callable[[], Result]) -> Result:
     """Windows refuses to replace a file that is open, or to open one that is being replaced."""
     for pause in BUSY_PAUSES:
         try:
@@ -186,7 +182,7 @@ def write_atomically(path: Path, content: bytes) -> None:
         ) from error
 
 
-def read_as_file(name: str, content: bytes, read: Callable[[Path], Result]) -> Result:
+def read_as_file[Result](name: str, content: bytes, read: Callable[[Path], Result]) -> Result:
     """An upload, for a reader that needs a path. Its messages name the upload."""
     with tempfile.TemporaryDirectory() as folder:
         (path := Path(folder, "upload")).write_bytes(content)
@@ -202,7 +198,9 @@ def pack_arrays(header: Header, arrays: Mapping[str, np.ndarray]) -> bytes:
     return safetensors.numpy.save(contiguous, {METADATA_KEY: header.pack(_checksum(contiguous))})
 
 
-def read_arrays(path: Path, kind: type[AnyHeader]) -> tuple[AnyHeader, dict[str, np.ndarray]]:
+def read_arrays[AnyHeader: Header](
+    path: Path, kind: type[AnyHeader]
+) -> tuple[AnyHeader, dict[str, np.ndarray]]:
     try:
         if path.stat().st_size > kind.MAX_BYTES:
             raise kind.damaged(path, f"it is over {kind.MAX_BYTES // 10**6:,} MB")

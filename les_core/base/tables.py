@@ -16,12 +16,12 @@ def as_text(cell: object) -> object:
     return f"'{cell}" if is_formula else cell
 
 
-def to_csv(table: "pd.DataFrame") -> bytes:
+def to_csv(table: pd.DataFrame) -> bytes:
     # The byte-order mark makes Excel read ε and accents rightly.
     return table.map(as_text).to_csv(index=False, lineterminator="\n").encode("utf-8-sig")
 
 
-def to_latex(table: "pd.DataFrame", caption: str = "") -> bytes:
+def to_latex(table: pd.DataFrame, caption: str = "") -> bytes:
     """A booktabs table that pdfLaTeX accepts, with every cell kept as text."""
 
     def line(cells: Iterable[object]) -> str:
@@ -44,8 +44,8 @@ def _latex_text(cell: object) -> str:
 
 
 def with_intervals(
-    table: "pd.DataFrame", kept: Sequence[str], titles: Mapping[str, str]
-) -> "pd.DataFrame":
+    table: pd.DataFrame, kept: Sequence[str], titles: Mapping[str, str]
+) -> pd.DataFrame:
     """The kept columns, and each titled figure that the table has as one cell with its interval."""
 
     def cells(name: str) -> list[str]:

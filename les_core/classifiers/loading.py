@@ -4,7 +4,7 @@ import threading
 from collections.abc import Sequence
 from itertools import pairwise
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import torch
@@ -33,7 +33,6 @@ from les_core.data.decode import Framing
 # Depthwise convolutions are slower in bfloat16, and narrow networks gain little.
 HALVE_WELL = ("resnet18", "resnet50")
 
-Network = TypeVar("Network", bound=nn.Module)
 
 _loaded: dict[tuple[Pretrained | Path, int], Classifier] = {}
 _loading: dict[tuple[Pretrained | Path, int], threading.Lock] = {}
@@ -156,7 +155,7 @@ def _timm_network(pretrained: Pretrained, progress: Progress) -> tuple[Normalise
     return Normalise(body.pretrained_cfg["mean"], body.pretrained_cfg["std"]), body
 
 
-def _channels_last(network: Network) -> Network:
+def _channels_last[Network: nn.Module](network: Network) -> Network:
     return network.to(memory_format=torch.channels_last)  # type: ignore[call-overload, no-any-return]
 
 

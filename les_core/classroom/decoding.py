@@ -2,11 +2,8 @@
 
 from collections.abc import Iterator
 from contextlib import AbstractContextManager
-from typing import TypeVar
 
 from les_core.classroom.queue import FairQueue
-
-Item = TypeVar("Item")
 
 _queue = FairQueue("upload", 1000, tickets_each=1000)
 
@@ -16,7 +13,7 @@ def turn() -> AbstractContextManager[None]:
     return _queue.turn(_queue.join(""))
 
 
-def in_turn(items: Iterator[Item]) -> Iterator[Item]:
+def in_turn[Item](items: Iterator[Item]) -> Iterator[Item]:
     """Each item is made in a turn of its own, so that a long zip holds up nobody."""
     while True:
         with turn():

@@ -171,13 +171,13 @@ def delete(
     say(f"Deleted {challenge.rules.name}")
 
 
-def _find(name: str | None) -> "Challenge":
+def _find(name: str | None) -> Challenge:
     from les_core.classroom.challenges.challenge import Challenge
 
     return Challenge.find(workspace(), name)
 
 
-def _change(text: str) -> "EverydayChange":
+def _change(text: str) -> EverydayChange:
     from les_core.data.everyday import EVERYDAY_CHANGES, EverydayChange
 
     name, _, number = text.lower().partition(":")
@@ -188,7 +188,7 @@ def _change(text: str) -> "EverydayChange":
     return EverydayChange.checked(name=name, amount=default if given is None else given)
 
 
-def _line(challenge: "Challenge") -> str:
+def _line(challenge: Challenge) -> str:
     rules, state = challenge.rules, "closed since" if challenge.is_over else "open until"
     return (
         f"{rules.name}: {' and '.join(rules.parts)} on {challenge.header.data}, {state} "
@@ -196,7 +196,7 @@ def _line(challenge: "Challenge") -> str:
     )
 
 
-def _report(rows: "list[Row]", out: Path | None) -> None:
+def _report(rows: list[Row], out: Path | None) -> None:
     from les_core.base.storage import write_atomically
     from les_core.base.tables import to_csv
     from les_core.classroom.challenges.marks import marks_table

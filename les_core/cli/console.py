@@ -56,12 +56,12 @@ def note(text: str) -> None:
     _write(text, sys.stderr)
 
 
-def warn_at_chance(detector: "Detector") -> None:
+def warn_at_chance(detector: Detector) -> None:
     if detector.warning:
         note(f"Warning: {detector.warning}")
 
 
-def workspace() -> "Workspace":
+def workspace() -> Workspace:
     """A command always works in the folders that the environment names."""
     from les_core.base.workspace import Workspace
 
@@ -184,7 +184,7 @@ def attack_settings(pairs: list[str] | None, eps: float | None = None) -> dict[s
     return settings if eps is None else settings | {"eps": eps}
 
 
-def named_attack(text: str) -> "Attack":
+def named_attack(text: str) -> Attack:
     """NAME or NAME:EPS."""
     from les_core.attacks.catalogue import Attack
 

@@ -119,7 +119,7 @@ def evaluate(
     raise typer.Exit(int(any(each.header.refused for each in results)))
 
 
-def _named_apart(detectors: list["Detector"], typed: Sequence[str]) -> list["Detector"]:
+def _named_apart(detectors: list[Detector], typed: Sequence[str]) -> list[Detector]:
     """Two files with one name are told apart by their paths."""
     from dataclasses import replace
 
@@ -132,7 +132,7 @@ def _named_apart(detectors: list["Detector"], typed: Sequence[str]) -> list["Det
 
 def _conditions(
     attacks: Sequence[str], stress: bool, compare: bool, k: float
-) -> Sequence["Condition"]:
+) -> Sequence[Condition]:
     from les_core.evaluation.suites import conditions_for, conditions_of
 
     suite: Suite = "stress" if stress else "comparison" if compare else "standard"
@@ -140,13 +140,13 @@ def _conditions(
 
 
 def _on_own(
-    detector: "Detector",
+    detector: Detector,
     clean: Path,
     attacked: Sequence[Path],
     progress: Progress,
     recalibrate: bool,
     **settings: Any,
-) -> "Evaluation":
+) -> Evaluation:
     from les_core.data.given import origin_given
     from les_core.workflows.open_bench import evaluate
 
@@ -160,13 +160,13 @@ def _on_own(
 
 
 def _on_data(
-    detector: "Detector",
+    detector: Detector,
     data: str | None,
     images: int,
-    conditions: Sequence["Condition"],
+    conditions: Sequence[Condition],
     progress: Progress,
     settings: dict[str, Any],
-) -> "Evaluation":
+) -> Evaluation:
     from les_core.base.cache import trim_cache
     from les_core.data.sources import DATA_NAMES
     from les_core.workflows.evaluation import evaluate_on_data
@@ -185,7 +185,7 @@ def _on_data(
 
 
 def _report(
-    results: Sequence[tuple["Detector", "Evaluation"]], k: float, out: Path | None, as_json: bool
+    results: Sequence[tuple[Detector, Evaluation]], k: float, out: Path | None, as_json: bool
 ) -> None:
     import pandas as pd
 
@@ -212,7 +212,7 @@ def _report(
         say(describe_false_alarms(evaluation, detector, k))
 
 
-def _readable(table: "pd.DataFrame") -> "pd.DataFrame":
+def _readable(table: pd.DataFrame) -> pd.DataFrame:
     from les_core.base.tables import with_intervals
 
     return with_intervals(table, ["detector", "attack", "box"], SHOWN)

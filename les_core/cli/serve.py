@@ -80,7 +80,7 @@ def app(
     cli.main(["run", str(ROOT / "app.py"), *flags], prog_name="streamlit")
 
 
-def _serving(classroom: bool, public: bool, idle_hours: float | None, url: str | None) -> "Serving":
+def _serving(classroom: bool, public: bool, idle_hours: float | None, url: str | None) -> Serving:
     """The options go into the environment, where the pages look."""
     from les_core.classroom.serving import Serving
 

@@ -19,7 +19,7 @@ class ImageSet:
     def __len__(self) -> int:
         return len(self.images)
 
-    def __getitem__(self, rows: slice | np.ndarray) -> "ImageSet":
+    def __getitem__(self, rows: slice | np.ndarray) -> ImageSet:
         labels = None if self.labels is None else self.labels[rows]
         return ImageSet(self.images[rows], labels, self.classes, self.note)
 

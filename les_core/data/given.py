@@ -127,10 +127,10 @@ class Stack:
         is_array = len({name.rpartition("[")[0] or name for name in names}) == 1
         return cls(names, np.stack(rows), is_path(images) and not is_array)
 
-    def in_order(self) -> "Stack":
+    def in_order(self) -> Stack:
         return self._taking(_numbered_order(self.names)) if self.is_files else self
 
-    def paired_with(self, clean: "Stack") -> "Stack":
+    def paired_with(self, clean: Stack) -> Stack:
         if self.pixels.shape != clean.pixels.shape:
             raise LesError(
                 "with a classifier, give an attacked copy of each clean image. Its shape is "
@@ -145,7 +145,7 @@ class Stack:
         _check_alike(clean.pixels, paired.pixels)
         return paired
 
-    def _taking(self, rows: list[int]) -> "Stack":
+    def _taking(self, rows: list[int]) -> Stack:
         return Stack([self.names[row] for row in rows], self.pixels[rows], self.is_files)
 
 

@@ -94,7 +94,7 @@ class PublicSet:
             if not self.at_hand(workspace):
                 self._fetch(workspace, download)
 
-    def _fetch(self, workspace: Workspace, download: "Download") -> None:
+    def _fetch(self, workspace: Workspace, download: Download) -> None:
         names = [name for name in download.listing(self.repo_folder) if name.endswith(".parquet")]
         prefix = f".{self.name}.download-"
         for cancelled in workspace.datasets.glob(f"{prefix}*"):

@@ -33,7 +33,7 @@ def in_unit_range(chunk: np.ndarray) -> np.ndarray:
     return chunk.astype(np.float32, copy=False)
 
 
-def as_tensor(values: np.ndarray) -> "Tensor":
+def as_tensor(values: np.ndarray) -> Tensor:
     import torch
 
     return torch.from_numpy(np.require(values, requirements=["C", "W"]))

@@ -75,7 +75,7 @@ class Calibration:
             moved[rows] = np.interp(within, own, wanted) * energies[rows] / within
         return moved
 
-    def moved_to(self, sides: np.ndarray, energies: np.ndarray, origin: Origin) -> "Calibration":
+    def moved_to(self, sides: np.ndarray, energies: np.ndarray, origin: Origin) -> Calibration:
         """From other clean images. How the threshold varies with size is carried over."""
         if len(energies) < MIN_CALIBRATION_IMAGES:
             raise LesError(

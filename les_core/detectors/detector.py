@@ -41,7 +41,7 @@ class Detector(ABC):
     by_size: Calibration = UNCALIBRATED
 
     @abstractmethod
-    def energy(self, images: "Tensor | np.ndarray") -> "Tensor":
+    def energy(self, images: Tensor | np.ndarray) -> Tensor:
         """N energies, for uint8 or [0, 1] float images of N×3×H×W. Higher is more suspect."""
 
     @property
@@ -60,15 +60,15 @@ class Detector(ABC):
         """Equal only for detectors that give equal energies."""
         return self.fingerprint
 
-    def layer_energies(self, images: "Tensor | np.ndarray") -> "Tensor":
+    def layer_energies(self, images: Tensor | np.ndarray) -> Tensor:
         """N×layers; the last is the energy."""
         return as_tensor(self.measure(images, every_layer=True))
 
-    def measure(self, images: "Tensor | np.ndarray", *, every_layer: bool) -> np.ndarray:
+    def measure(self, images: Tensor | np.ndarray, *, every_layer: bool) -> np.ndarray:
         """The same as an array, with the last column alone if that is all that is needed."""
         return self.energy(images).numpy()[:, None]
 
-    def differentiable_energy(self, pixels: "Tensor") -> "Tensor":
+    def differentiable_energy(self, pixels: Tensor) -> Tensor:
         """As `energy`, of [0, 1] floats and with gradients. Nothing is checked or rounded."""
         raise LesError(f"{self.name} has no gradient to follow. Choose another attack.")
 
@@ -96,11 +96,11 @@ class Detector(ABC):
         """The classifier that it looks into; empty if it needs only the image."""
         return ""
 
-    def guarding(self, classifier: "Classifier") -> Self:
+    def guarding(self, classifier: Classifier) -> Self:
         """One that looks into a classifier refuses any other than the one it was fitted on."""
         return self
 
-    def limit(self, k: float, size: tuple[int, int] | None = None) -> "ScoreLimit":
+    def limit(self, k: float, size: tuple[int, int] | None = None) -> ScoreLimit:
         """For the adaptive attack: a little under the threshold, so that any machine agrees."""
         from les_core.attacks.adaptive import ScoreLimit
 
@@ -147,7 +147,7 @@ class Detector(ABC):
         """For images of this width and height, or of its own size."""
         return self.by_size.threshold(side_of(*size) if size else self.size, k, self.ONLY_RANKS)
 
-    def flags(self, images: "Tensor | np.ndarray", k: float = DEFAULT_K) -> "Tensor":
+    def flags(self, images: Tensor | np.ndarray, k: float = DEFAULT_K) -> Tensor:
         """Which images lie above the threshold. It raises where a verdict would carry a doubt."""
         energies, (height, width) = self.energy(images), images.shape[2:]
         self._check_judgeable(width, height)

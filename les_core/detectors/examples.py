@@ -11,11 +11,11 @@ from les_core.base.workspace import Workspace
 from les_core.classifiers.classifier import Classifier
 from les_core.data.dataset import ImageSet, Split
 from les_core.data.sources import origin_of, read_split
+from les_core.detectors.detector import Detector
 from les_core.detectors.les.mixture import make_mixture
 from les_core.detectors.les.pairs import Pairs, make_pairs
 from les_core.detectors.les.photo_pool import PhotoPool, read_pool
 from les_core.detectors.les.recipe import Recipe
-from les_core.detectors.scored import AnyDetector
 
 
 @dataclass
@@ -53,5 +53,5 @@ class Examples:
         images = self.images("train", recipe.images)
         return make_pairs(images, self.substitute, recipe, self.attacks_made, self.progress)
 
-    def calibrate(self, detector: AnyDetector) -> AnyDetector:
+    def calibrate[AnyDetector: Detector](self, detector: AnyDetector) -> AnyDetector:
         return detector.recalibrated(self.images("calibration").images, origin_of(self.data))

@@ -48,6 +48,6 @@ def find_kind(name: str) -> DetectorKind:
     return KINDS[name]
 
 
-def fit_detector(kind: str, examples: "Examples") -> Detector:
+def fit_detector(kind: str, examples: Examples) -> Detector:
     detector: Detector = find_kind(kind).load().fit(examples)
     return detector

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import chain
-from typing import TYPE_CHECKING, Generic, Self, TypeVar
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
@@ -20,12 +20,9 @@ if TYPE_CHECKING:
 
 PIXELS_PER_BATCH = 64 * 32 * 32
 
-AnyDetector = TypeVar("AnyDetector", bound="Detector")
-Result = TypeVar("Result")
 
-
-def measure_each(
-    pictures: Pictures, detector: "Detector", measure: Callable[[list[Picture]], Iterable[Result]]
+def measure_each[Result](
+    pictures: Pictures, detector: Detector, measure: Callable[[list[Picture]], Iterable[Result]]
 ) -> Iterator[Result | UnreadableImage]:
     """One result a picture, in order. Small neighbours of one size are measured together."""
     waiting: list[Picture] = []
@@ -51,11 +48,11 @@ def measure_each(
 
 
 @dataclass
-class ScoredSet(Generic[AnyDetector]):
+class ScoredSet[AnyDetector: "Detector"]:
     """Numbers for each picture, and no pixels."""
 
     detector: AnyDetector
-    classifier: "Classifier | None" = None
+    classifier: Classifier | None = None
     # Then each distinct picture counts once, and the detector may want a changed copy of it.
     is_for_threshold: bool = False
     names: list[str] = field(default_factory=list)

@@ -193,7 +193,7 @@ class Evaluation:
         through = np.any([trial.slipped_through(self.threshold(k)) for trial in trials], 0)
         return int(through.sum()), int(trials[0].right_before.sum())
 
-    def table(self, k: float | None = None) -> "pd.DataFrame":
+    def table(self, k: float | None = None) -> pd.DataFrame:
         """One row an attack. Each ROC-AUC and rate has its 95% interval beside it."""
         import pandas as pd
 
@@ -211,7 +211,7 @@ class Evaluation:
             return table.loc[:, ~table.columns.str.contains("success|accuracy|error")]
         return table if header.labelled else table.rename(columns=UNLABELLED_NAMES)
 
-    def per_image(self) -> "pd.DataFrame":
+    def per_image(self) -> pd.DataFrame:
         import pandas as pd
 
         sets, images, layers = self.energies.shape

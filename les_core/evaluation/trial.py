@@ -103,7 +103,7 @@ class Trial:
         """Every figure, with NAME_low and NAME_high after each that has an interval."""
         return with_bounds(self.figures(threshold), self.intervals(threshold))
 
-    def resampled(self, rows: np.ndarray) -> "Trial":
+    def resampled(self, rows: np.ndarray) -> Trial:
         return Trial(*(column[rows] for column in vars(self).values()))
 
     def _fixed_tallies(self) -> dict[str, tuple[Any, int]]:

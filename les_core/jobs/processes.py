@@ -14,7 +14,7 @@ WORKER = "les_core.jobs.worker"
 # for; one that never spins makes small steps take double.
 GENTLE_THREADS = {"OMP_WAIT_POLICY": "PASSIVE", "GOMP_SPINCOUNT": "3000"}
 
-_spares: list["Worker"] = []
+_spares: list[Worker] = []
 _lock = threading.Lock()
 
 
@@ -63,7 +63,7 @@ def find_worker(identity: str) -> psutil.Process | None:
         number, token = identity.split()
         process = psutil.Process(int(number))
         return process if token in process.cmdline() else None
-    except (ValueError, psutil.Error):
+    except ValueError, psutil.Error:
         return None
 
 

@@ -99,7 +99,7 @@ class Finding:
     verdicts: Mapping[Part, str]
 
     @classmethod
-    def of(cls, study: Study, parts: pd.DataFrame) -> "Finding":
+    def of(cls, study: Study, parts: pd.DataFrame) -> Finding:
         return cls(dict(zip(study.parts, parts["verdict"], strict=True)))
 
     @property

@@ -34,14 +34,14 @@ class Study:
     claim: str
     differences: str
     cells: Callable[[Sequence[str], Budget], list[Cell]]
-    parts: tuple["Part", ...]
+    parts: tuple[Part, ...]
     charts: tuple[Chart, ...]
     data: tuple[str, ...] = ("cifar100",)
     quick_data_sets: int = 1  # how many of them the quick budget covers
-    tidy: Callable[["DataFrame"], "DataFrame"] = lambda table: table  # once all is measured
+    tidy: Callable[[DataFrame], DataFrame] = lambda table: table  # once all is measured
 
 
-def rows(table: "DataFrame", **wanted: Any) -> "DataFrame":
+def rows(table: DataFrame, **wanted: Any) -> DataFrame:
     """The rows whose columns have these values, or one of a list of values."""
     # Unlabelled data has these figures under other names.
     for usual, other in UNLABELLED_NAMES.items():

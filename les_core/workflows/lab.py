@@ -181,7 +181,7 @@ class Lab:
         order.carry_out(seed=seed, progress=progress)
         return order.result()
 
-    def order(self, image: Any, attack: Attack | str, k: float) -> "Order":
+    def order(self, image: Any, attack: Attack | str, k: float) -> Order:
         attack = Attack.of(attack) if isinstance(attack, str) else attack
         before = self.read(self.classifier.fit(as_image(image)).pixels)
         if attack.target is not None and self.attacker.classes != self.classifier.classes:
@@ -221,13 +221,13 @@ class Order:
     limit: ScoreLimit
     attacked: np.ndarray | None = None
 
-    def goes_with(self, other: "Order") -> bool:
+    def goes_with(self, other: Order) -> bool:
         is_alike = other.attack == self.attack and other.lab.attacker is self.lab.attacker
         # Those attacks take equally long on any image, and never look at the detector.
         return is_alike and other.attacked is None and self.attack.kind.only_follows_gradients
 
     def carry_out(
-        self, others: Sequence["Order"] = (), *, seed: int = 0, progress: Progress = silent
+        self, others: Sequence[Order] = (), *, seed: int = 0, progress: Progress = silent
     ) -> None:
         orders = [self, *others]
         # A class's server gives each visitor one core, and a batch is several visitors' work.

@@ -14,7 +14,7 @@ from les_core.detectors.calibration import DEFAULT_K, check_k
 from les_core.detectors.detector import Detector
 from les_core.detectors.heat_map import heat_map, reduced
 from les_core.detectors.library import DEFAULT_DETECTOR, load_detector
-from les_core.detectors.scored import AnyDetector, measure_each
+from les_core.detectors.scored import measure_each
 from les_core.detectors.verdict import Scan
 
 LONGEST_MAP = 2048
@@ -64,7 +64,9 @@ def detect_files(paths: Iterable[str | Path], *args: Any, **options: Any) -> lis
     return list(detect_each(paths, *args, **options))
 
 
-def recalibrate(detector: AnyDetector, folder: Path, progress: Progress = silent) -> AnyDetector:
+def recalibrate[AnyDetector: Detector](
+    detector: AnyDetector, folder: Path, progress: Progress = silent
+) -> AnyDetector:
     """A threshold from a folder, an archive or an array of clean images."""
     origin = origin_given(folder).changed(whole=True)
     return detector.recalibrated(pictures_of(folder, progress), origin)

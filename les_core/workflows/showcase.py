@@ -45,7 +45,7 @@ class Showcase:
     changes: np.ndarray  # stops × 3 × H × W, in levels
 
     @classmethod
-    def of(cls, lab: "Lab", results: Sequence["AttackResult"], k: float) -> Self:
+    def of(cls, lab: Lab, results: Sequence[AttackResult], k: float) -> Self:
         clean, target = results[0].before, results[0].attack.target
         readings = {0: clean} | {int(each.attack.settings["eps"]): each.after for each in results}
         stops = (

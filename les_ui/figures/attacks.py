@@ -25,7 +25,7 @@ def marked_histogram(
     return histogram([calibration], "Among natural images' energies", rules, height=8.5)
 
 
-def sweep_charts(results: Sequence["AttackResult"], threshold: float) -> str:
+def sweep_charts(results: Sequence[AttackResult], threshold: float) -> str:
     before, stops = results[0].before, range(len(results) + 1)
     epsilons = ["0", *(f"{result.attack.settings['eps']:g}" for result in results)]
     across = Axis("ε (in 1/255)", 0, stops[-1], dict(zip(stops, epsilons, strict=True)))

@@ -49,7 +49,7 @@ class Explorable:
         self.parts.append({"by": list(names), "frames": list(frames), "order": order})
         return f'<{tag} data-part="{len(self.parts) - 1}"></{tag}>'
 
-    def showing(self, *blocks: str) -> "Explorable":
+    def showing(self, *blocks: str) -> Explorable:
         self.body = "".join(blocks)
         return self
 

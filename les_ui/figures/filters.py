@@ -24,7 +24,7 @@ OPTIMISERS = {
 
 
 def training_book(
-    directions: Directions, replays: "list[Replay]", name: str, kernel: np.ndarray, score: str
+    directions: Directions, replays: list[Replay], name: str, kernel: np.ndarray, score: str
 ) -> Explorable:
     """The replays move with the slider. The detector's own filters stand beside them."""
     panels = []

@@ -29,7 +29,7 @@ class Scale:
     high: float
 
     @classmethod
-    def spanning(cls, maps: list[np.ndarray]) -> "Scale":
+    def spanning(cls, maps: list[np.ndarray]) -> Scale:
         """A nearly silent map must not spend the colours on shades of nothing."""
         high = max(1e-6, *(np.percentile(values, 99) for values in maps))
         low = min(min(values.mean(), high) / 2 for values in maps)
@@ -52,7 +52,7 @@ class Scale:
 @dataclass(frozen=True)
 class LayerPictures:
     recipe: Recipe
-    pair: "tuple[Anatomy, Anatomy]"  # clean, attacked
+    pair: tuple[Anatomy, Anatomy]  # clean, attacked
     threshold: float
     layer: int
     channel: int | None
@@ -74,7 +74,7 @@ class LayerPictures:
         maps[self.layer] += [each.map(self.layer, self.channel) for each in self.pair]
         return [Scale.spanning(shown) for shown in maps]
 
-    def _both(self) -> "list[tuple[str, str, Anatomy]]":
+    def _both(self) -> list[tuple[str, str, Anatomy]]:
         return [(*kind, each) for kind, each in zip(KINDS.items(), self.pair, strict=True)]
 
     def _images(self) -> str:

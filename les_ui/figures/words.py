@@ -96,7 +96,7 @@ class MetricNames:
         return TERMS[key] if self.labelled else (TERMS | UNLABELLED_TERMS)[key]
 
 
-def summary(evaluation: Evaluation, k: float) -> "pd.DataFrame":
+def summary(evaluation: Evaluation, k: float) -> pd.DataFrame:
     """Its table as people read it."""
     words = MetricNames(evaluation.header.labelled)
     renamed = {} if words.labelled else UNLABELLED_NAMES

@@ -61,7 +61,7 @@ class Upload:
                 (self.scans[detector.energy_key],) = detector.scan([self._image()])
         return detector.verdict(self.scans[detector.energy_key], k, self.note)
 
-    def fitted(self, classifier: "Classifier") -> Fitted:
+    def fitted(self, classifier: Classifier) -> Fitted:
         if (key := (classifier.size, classifier.framing)) not in self._fitted:
             with decoding.turn():
                 self._fitted[key] = classifier.fit(self._image())

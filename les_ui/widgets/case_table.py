@@ -34,7 +34,7 @@ class Cell:
     link: dict[str, str] = field(default_factory=dict)  # to Threshold
 
     @classmethod
-    def counting(cls, group: str, hits: Any, total: Any, **more: Any) -> "Cell":
+    def counting(cls, group: str, hits: Any, total: Any, **more: Any) -> Cell:
         return cls(group, np.array([share(hits, total), *rate_intervals(hits, total)]), **more)
 
     @property

@@ -53,7 +53,7 @@ def parse_deadline(text: str) -> datetime:
         if given.year not in YEARS:
             raise ValueError(text)
         return given.astimezone(UTC)
-    except (ValueError, OverflowError, OSError):
+    except ValueError, OverflowError, OSError:
         raise LesError(
             f"Give the deadline as 2030-05-31, '2030-05-31 18:00' or 2030-05-31T18:00+02:00, not "
             f"{text!r}."

@@ -45,7 +45,7 @@ class Entry:
             return self.work.fingerprint
         return hashlib.sha256(b"".join(sorted({i.tobytes() for i in self.work}))).hexdigest()[:16]
 
-    def repeats(self, other: "Entry") -> bool:
+    def repeats(self, other: Entry) -> bool:
         """The same weights give other energies with another padding or stride."""
         if isinstance(self.work, LesDetector) and isinstance(other.work, LesDetector):
             return self.work.energy_key == other.work.energy_key

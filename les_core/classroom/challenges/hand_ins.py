@@ -204,7 +204,7 @@ def _flush_names(folder: Path) -> None:
 
 
 @cache
-def _waiting() -> "SimpleQueue[tuple[HandIns, HandIn]]":
+def _waiting() -> SimpleQueue[tuple[HandIns, HandIn]]:
     """One thread scores for every challenge, so that pages keep their share of the processor."""
     queue: SimpleQueue[tuple[HandIns, HandIn]] = SimpleQueue()
 

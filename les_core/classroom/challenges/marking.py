@@ -31,7 +31,7 @@ class Figure(Value):
     high: float
 
     @classmethod
-    def rate(cls, hits: np.ndarray) -> "Figure":
+    def rate(cls, hits: np.ndarray) -> Figure:
         low, high = rate_interval(hits.sum(), len(hits))
         return cls(value=hits.mean(), low=low, high=high)
 
@@ -63,7 +63,7 @@ def budget_threshold(energies: np.ndarray, budget: float) -> float:
 
 
 @lru_cache(maxsize=4)
-def challenge_lab(challenge: Challenge) -> "Lab":
+def challenge_lab(challenge: Challenge) -> Lab:
     """The two models that students' images must get past, under the names that they had."""
     from les_core.classifiers.loading import load_classifier
     from les_core.workflows.lab import Lab

@@ -195,7 +195,7 @@ def _given(challenge: Challenge, workspace: Workspace) -> Iterator[tuple[str, np
             yield words, traits_of(challenge, Entry(LesDetector.read(path)))
 
 
-def marks_table(rows: Sequence[Row]) -> "pd.DataFrame":
+def marks_table(rows: Sequence[Row]) -> pd.DataFrame:
     import pandas as pd
 
     records = [_record(row) for row in sorted(rows, key=lambda row: row.name.casefold())]

@@ -61,7 +61,7 @@ class Baseline(Detector):
     fitted_on: tuple[str, ...] = ()  # the attacks that it has seen
     classifier: str = ""
     classifier_fingerprint: str = ""
-    loaded_model: "Classifier | None" = None  # a model of the user's has no name to load it by
+    loaded_model: Classifier | None = None  # a model of the user's has no name to load it by
 
     @property
     def reads(self) -> str:
@@ -84,7 +84,7 @@ class Baseline(Detector):
         return sum(w.size for w in self.weights.values()) + sum(w.numel() for w in borrowed)
 
     @cached_property
-    def model(self) -> "Classifier":
+    def model(self) -> Classifier:
         """By its name, or else among the user's files, which may have been renamed."""
         from les_core.classifiers.loading import load_classifier
 
@@ -100,7 +100,7 @@ class Baseline(Detector):
             "weights. Give it with --classifier, or with classifier= in Python."
         )
 
-    def guarding(self, classifier: "Classifier") -> Self:
+    def guarding(self, classifier: Classifier) -> Self:
         if self.reads and not self._was_fitted_on(classifier):
             raise LesError(
                 f"The detector {self.name} looks into {self.reads}, and the classifier "
@@ -109,7 +109,7 @@ class Baseline(Detector):
         is_bound = not self.reads or self.loaded_model is classifier
         return self if is_bound else replace(self, loaded_model=classifier)
 
-    def _was_fitted_on(self, classifier: "Classifier") -> bool:
+    def _was_fitted_on(self, classifier: Classifier) -> bool:
         if self.classifier_fingerprint:
             return classifier.fingerprint == self.classifier_fingerprint
         return classifier.name == self.classifier
@@ -125,7 +125,7 @@ class Baseline(Detector):
             log.warning("%s holds %s, which it needs. Share it only if you may.", path, held)
 
     @cached_property
-    def tensors(self) -> dict[str, "Tensor"]:
+    def tensors(self) -> dict[str, Tensor]:
         return {name: as_tensor(array.astype(np.float32)) for name, array in self.weights.items()}
 
     @cached_property
@@ -147,7 +147,7 @@ class Baseline(Detector):
             return f"too large for {self.name}, which takes {MAX_PIXELS // 10**6} megapixels."
         return super().refusal(width, height)
 
-    def energy(self, images: "Tensor | np.ndarray") -> "Tensor":
+    def energy(self, images: Tensor | np.ndarray) -> Tensor:
         import torch
 
         from les_core.base.device import as_unit, plain_torch
@@ -164,7 +164,7 @@ class Baseline(Detector):
             scores = [formula(as_unit(as_tensor(chunk), torch.device("cpu"))) for chunk in chunks]
         return torch.cat([torch.empty(0), *scores])
 
-    def differentiable_energy(self, pixels: "Tensor") -> "Tensor":
+    def differentiable_energy(self, pixels: Tensor) -> Tensor:
         if not getattr(KINDS[self.kind].load(), "DIFFERENTIABLE", False):
             return super().differentiable_energy(pixels)
         return self.formula(pixels.cpu()).to(pixels.device)

@@ -74,7 +74,9 @@ def examples_with_noise(examples: Examples, pairs: Tensor) -> tuple[Tensor, np.n
     return torch.cat([natural, noisy, attacked]), np.repeat([0, 0, 1], len(natural))
 
 
-def fit_regression(features: np.ndarray, kinds: np.ndarray, penalty: float = 1) -> dict[str, np.ndarray]:
+def fit_regression(
+    features: np.ndarray, kinds: np.ndarray, penalty: float = 1
+) -> dict[str, np.ndarray]:
     """Logistic, on standardised features; the scaling is folded into the result."""
     scaler = StandardScaler().fit(features)
     model = LogisticRegression(alpha=penalty, max_iter=500).fit(scaler.transform(features), kinds)

@@ -3,17 +3,15 @@
 from collections import deque
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, Generic, Protocol, TypeVar
+from typing import Any, Protocol
 
 from les_core.detectors.les.recipe import Recipe
 
 WINDOW = 64
 WINDOW_POWER = 3
 
-Values = TypeVar("Values")
 
-
-class Operations(Protocol[Values]):
+class Operations[Values](Protocol):
     def convolve(
         self, values: Values, kernel: Any, bias: Any, stride: int, border: int
     ) -> Values: ...
@@ -45,7 +43,7 @@ def window_geometry(recipe: Recipe) -> tuple[int, int, int]:
 
 
 @dataclass
-class Architecture(Generic[Values]):
+class Architecture[Values]:
     """Plain convolutions with activations between them. Whitening and batch norm are folded in."""
 
     layers: Sequence[tuple[Any, Any]]

@@ -133,7 +133,7 @@ class LesDetector(Detector):
         )
 
     @cached_property
-    def network(self) -> "EnergyNetwork":
+    def network(self) -> EnergyNetwork:
         from les_core.detectors.les.network import EnergyNetwork
 
         return EnergyNetwork(self.layers, self.recipe)
@@ -146,14 +146,14 @@ class LesDetector(Detector):
 
         return Scorer(self.recipe, OnnxEngine(self.layers, self.recipe))
 
-    def energy(self, images: "Tensor | np.ndarray") -> "Tensor":
+    def energy(self, images: Tensor | np.ndarray) -> Tensor:
         return as_tensor(self.scorer.score(images))
 
-    def measure(self, images: "Tensor | np.ndarray", *, every_layer: bool) -> np.ndarray:
+    def measure(self, images: Tensor | np.ndarray, *, every_layer: bool) -> np.ndarray:
         energies = self.scorer.score(images, every_layer=every_layer)
         return energies if every_layer else energies[:, None]
 
-    def differentiable_energy(self, pixels: "Tensor") -> "Tensor":
+    def differentiable_energy(self, pixels: Tensor) -> Tensor:
         from les_core.base.device import plain_torch
 
         with plain_torch():

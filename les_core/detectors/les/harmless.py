@@ -8,14 +8,12 @@ import io
 import string
 from collections.abc import Callable, Sequence
 from functools import cache, partial
-from typing import TypeVar
 
 import numpy as np
 from numpy.random import Generator
 from PIL import Image, ImageDraw, ImageEnhance, ImageFilter, ImageFont
 from scipy.ndimage import gaussian_filter
 
-T = TypeVar("T")
 Edit = Callable[[Image.Image, Generator], Image.Image]
 
 SMOOTH_FILTERS = (Image.Resampling.BILINEAR, Image.Resampling.BICUBIC, Image.Resampling.LANCZOS)
@@ -25,7 +23,7 @@ LETTERS = list(
 BAYER = np.array([[0, 8, 2, 10], [12, 4, 14, 6], [3, 11, 1, 9], [15, 7, 13, 5]]) / 16 - 0.5
 
 
-def pick(random: Generator, options: Sequence[T]) -> T:
+def pick[T](random: Generator, options: Sequence[T]) -> T:
     return options[int(random.integers(len(options)))]
 
 

@@ -29,11 +29,11 @@ class Case:
     key: str
     title: str
     idea: str  # holds for any image and detector; what happens here is computed
-    result: Callable[[Subject], "AttackResult"]
+    result: Callable[[Subject], AttackResult]
     is_attack: bool = True
 
 
-def _saved_as_jpeg(subject: Subject) -> "AttackResult":
+def _saved_as_jpeg(subject: Subject) -> AttackResult:
     """Both images are saved, so that their difference is what is left of the attack."""
     quality = control_widget(JPEG_QUALITY, "inside-jpeg", slider=True)
     save, result = EverydayChange(name="jpeg", amount=quality), subject.result("pgd")
@@ -88,7 +88,7 @@ def show_failures(subject: Subject) -> None:
     st.caption(DIRECTIONS_NOTE)
 
 
-def verdict_on(result: "AttackResult", *, is_attack: bool, flagged: bool) -> tuple[str, str]:
+def verdict_on(result: AttackResult, *, is_attack: bool, flagged: bool) -> tuple[str, str]:
     """A headline, and the style of its banner."""
     if not is_attack and not result.label_changed:
         return ("A false alarm", "bad") if flagged else ("No false alarm", "good")

@@ -30,7 +30,7 @@ def show_layers(subject: Subject) -> None:
 
 
 @st.fragment
-def _explore(detector: LesDetector, result: "AttackResult", threshold: float) -> None:
+def _explore(detector: LesDetector, result: AttackResult, threshold: float) -> None:
     from les_core.workflows.anatomy import Anatomy
 
     clean, attacked = (Anatomy.of(detector, each.pixels) for each in (result.before, result.after))

@@ -24,7 +24,7 @@ ATTACKS = ["pgd", "fgsm", "mifgsm", "grey-pgd", "adaptive", "noise"]
 @dataclass(frozen=True)
 class Subject:
     image: ChosenImage
-    lab: "Lab"
+    lab: Lab
     attack: Attack
     k: float
 
@@ -32,7 +32,7 @@ class Subject:
     def detector(self) -> LesDetector:
         return require_les(self.lab.detector)
 
-    def result(self, name: str | None = None) -> "AttackResult":
+    def result(self, name: str | None = None) -> AttackResult:
         """Of the chosen attack, or of another at its ε."""
         attack = Attack.of(name, eps=self.attack.settings["eps"]) if name else self.attack
         return attacked(self.image, self.lab, attack, self.k)

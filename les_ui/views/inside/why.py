@@ -126,7 +126,7 @@ def _tile_curves(recipe: Recipe) -> tuple[Curve, Curve]:
 
 
 @st.cache_resource(max_entries=32, show_spinner="Replaying the first stage…", hash_funcs=BY_CONTENT)
-def _replays(recipe: Recipe) -> "list[Replay]":
+def _replays(recipe: Recipe) -> list[Replay]:
     from les_core.workflows.replay import replay_first_stage
 
     return [replay_first_stage(recipe, whitened=whitened) for whitened in (False, True)]

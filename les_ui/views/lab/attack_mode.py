@@ -85,7 +85,7 @@ def attack_mode() -> None:
 
 
 def _show(
-    image: ChosenImage, lab: "Lab", wanted: Request, pressed: bool, k: float, gain: float
+    image: ChosenImage, lab: Lab, wanted: Request, pressed: bool, k: float, gain: float
 ) -> None:
     state = attack_results.attacks()
     is_example = image.key == f"photo {EXAMPLE}" and wanted.attack == Attack.of("pgd")
@@ -125,9 +125,7 @@ def _show(
         _show_reliability(lab, k)
 
 
-def _show_result(
-    image: ChosenImage, lab: "Lab", result: "AttackResult", k: float, gain: float
-) -> None:
+def _show_result(image: ChosenImage, lab: Lab, result: AttackResult, k: float, gain: float) -> None:
     result_view.show_outcome(image, lab, result, k)
     with result_view.show_images(result, gain):
         result_view.offer_result(result, image)
@@ -138,7 +136,7 @@ def _show_result(
         result_view.show_layer_maps(lab.detector, result)
 
 
-def _sweep(lab: "Lab", request: Request, k: float) -> None:
+def _sweep(lab: Lab, request: Request, k: float) -> None:
     state, sweep = attack_results.attacks(), request.swept()
     st.button(
         f"Sweep ε from {STRENGTHS[0]} to {STRENGTHS[-1]}",
@@ -153,7 +151,7 @@ def _sweep(lab: "Lab", request: Request, k: float) -> None:
         )
 
 
-def _show_reliability(lab: "Lab", k: float) -> None:
+def _show_reliability(lab: Lab, k: float) -> None:
     from les_core.evaluation.uncertainty import describe_false_alarms, describe_uncertainty
 
     if evaluation := loaders.evaluation(lab.detector):

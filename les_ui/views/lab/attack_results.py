@@ -23,7 +23,7 @@ BATCH, STEPS_A_BATCH = 8, 160
 # Only results on bundled photos and public data sets come here.
 _shared: LRUCache[Hashable, Any] = LRUCache(64)
 _shared_lock = threading.Lock()
-_waiting: list["Order"] = []
+_waiting: list[Order] = []
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,7 @@ class Request:
     is_sweep: bool = False
 
     @classmethod
-    def of(cls, image: ChosenImage, lab: "Lab", attack: Attack, k: float) -> Self:
+    def of(cls, image: ChosenImage, lab: Lab, attack: Attack, k: float) -> Self:
         models = (lab.classifier.fingerprint, lab.attacker.fingerprint, lab.detector.energy_key)
         setting = (image.key, *models, lab.detector.threshold())
         return cls(setting, attack, k if attack.kind.family == DETECTOR_AWARE else DEFAULT_K)
@@ -49,16 +49,14 @@ class Request:
 class Attacks:
     """A visit's attacks. Any click interrupts the page, so what was asked for is noted first."""
 
-    results: LRUCache[Hashable, "AttackResult"] = field(
-        default_factory=lambda: LRUCache(OWN_RESULTS)
-    )
+    results: LRUCache[Hashable, AttackResult] = field(default_factory=lambda: LRUCache(OWN_RESULTS))
     pending: Request | None = None
-    shown: tuple[Request, list["AttackResult"]] | None = None
-    swept: tuple[Request, list["AttackResult"]] | None = None
+    shown: tuple[Request, list[AttackResult]] | None = None
+    swept: tuple[Request, list[AttackResult]] | None = None
     started: bool = False
     presses: int = 0
 
-    def finish_pending(self, image: ChosenImage, lab: "Lab") -> None:
+    def finish_pending(self, image: ChosenImage, lab: Lab) -> None:
         if (request := self.pending) is None:
             return
         if Request.of(image, lab, request.attack, request.k).setting != request.setting:
@@ -81,12 +79,12 @@ def attacks() -> Attacks:
     return state
 
 
-def attacked(image: ChosenImage, lab: "Lab", attack: Attack, k: float) -> "AttackResult":
+def attacked(image: ChosenImage, lab: Lab, attack: Attack, k: float) -> AttackResult:
     request = Request.of(image, lab, attack, k)
     key = (request.setting, attack.model_dump_json(), request.k)
     store: LRUCache[Hashable, AttackResult] = attacks().results if image.is_upload else _shared
 
-    def known() -> "AttackResult | None":
+    def known() -> AttackResult | None:
         with _shared_lock:
             return store.get(key)
 
@@ -111,7 +109,7 @@ def attacked(image: ChosenImage, lab: "Lab", attack: Attack, k: float) -> "Attac
     return result
 
 
-def _company(order: "Order") -> list["Order"]:
+def _company(order: Order) -> list[Order]:
     """Fewer for a long attack, so that the batch stays within one visitor's time limit."""
     most = min(BATCH, STEPS_A_BATCH // int(order.attack.settings.get("steps", 1)))
     return [other for other in list(_waiting) if other is not order and order.goes_with(other)][

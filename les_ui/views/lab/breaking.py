@@ -50,7 +50,7 @@ def knowing_mode() -> None:
             show_adaptive(image, open_lab(image, models), eps, k)
 
 
-def show_adaptive(image: ChosenImage, lab: "Lab", eps: float, k: float) -> None:
+def show_adaptive(image: ChosenImage, lab: Lab, eps: float, k: float) -> None:
     ordinary, aware = (
         attack_results.attacked(image, lab, Attack.of(name, eps=eps), k)
         for name in ("pgd", "adaptive")
@@ -138,7 +138,7 @@ def changes_mode() -> None:
 
 
 def show_changed(
-    image: ChosenImage, lab: "Lab", attack: Attack, change: EverydayChange, k: float
+    image: ChosenImage, lab: Lab, attack: Attack, change: EverydayChange, k: float
 ) -> None:
     result = attack_results.attacked(image, lab, attack, k)
     changed = lab.changed(result, change)

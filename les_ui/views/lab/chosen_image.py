@@ -200,7 +200,7 @@ def select_models(image: ChosenImage | None) -> dict[str, str | None]:
     return {"classifier": classifier, "attacker": attacker, "detector": detector}
 
 
-def open_lab(image: ChosenImage, models: dict[str, str | None]) -> "Lab":
+def open_lab(image: ChosenImage, models: dict[str, str | None]) -> Lab:
     """Without the network, the bundled CIFAR-10 models serve instead."""
     work.stop_if_cancelled()
     if image.challenge:

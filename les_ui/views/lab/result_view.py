@@ -38,7 +38,7 @@ NOISE_NOTE = (
 )
 
 # They go when their result does, so those of an upload end with its visit.
-_layer_maps: "WeakKeyDictionary[AttackResult, list[list[np.ndarray]]]" = WeakKeyDictionary()
+_layer_maps: WeakKeyDictionary[AttackResult, list[list[np.ndarray]]] = WeakKeyDictionary()
 
 
 def energy_words(verdict: Verdict) -> str:
@@ -46,7 +46,7 @@ def energy_words(verdict: Verdict) -> str:
     return f"Its energy, {verdict.energy:.3f}, is {side} the threshold of {verdict.threshold:.3f}."
 
 
-def show_outcome(image: ChosenImage, lab: "Lab", result: "AttackResult", k: float) -> None:
+def show_outcome(image: ChosenImage, lab: Lab, result: AttackResult, k: float) -> None:
     before, after, verdict = result.before, result.after, lab.verdict(result.after, k)
     label = (
         f"“{before.label}” became “{after.label}”."
@@ -67,14 +67,14 @@ def show_outcome(image: ChosenImage, lab: "Lab", result: "AttackResult", k: floa
     _show_doubt(verdict)
 
 
-def _what_was_flagged(image: ChosenImage, lab: "Lab", k: float) -> str:
+def _what_was_flagged(image: ChosenImage, lab: Lab, k: float) -> str:
     file, size = image.file, lab.classifier.size
     if lab.detector.refusal(*file.size) or file.verdict(lab.detector, k).adversarial:
         return "The original was already flagged"
     return f"Your picture passes as it is, but its {size}×{size} copy is flagged before any attack"
 
 
-def show_images(result: "AttackResult", gain: float) -> DeltaGenerator:
+def show_images(result: AttackResult, gain: float) -> DeltaGenerator:
     """Returns the middle column, which has room left."""
     original, change, attacked = st.columns(3)
     with original:
@@ -102,7 +102,7 @@ def show_histogram(detector: Detector, original: Verdict, attacked: float | None
     )
 
 
-def show_layer_maps(detector: Detector, result: "AttackResult") -> None:
+def show_layer_maps(detector: Detector, result: AttackResult) -> None:
     if not isinstance(detector, LesDetector):
         st.caption(
             escape_markdown(
@@ -119,7 +119,7 @@ def show_layer_maps(detector: Detector, result: "AttackResult") -> None:
         show_pictures(pictures, f"min({MAP}, calc({100 // len(maps)}% - 0.6rem))")
 
 
-def _draw_layer_maps(detector: LesDetector, result: "AttackResult") -> list[list[np.ndarray]]:
+def _draw_layer_maps(detector: LesDetector, result: AttackResult) -> list[list[np.ndarray]]:
     layers = [detector.network.maps(each.pixels) for each in (result.before, result.after)]
     tops = [np.percentile(same, 99) for same in zip(*layers, strict=True)]
 
@@ -127,10 +127,10 @@ def _draw_layer_maps(detector: LesDetector, result: "AttackResult") -> list[list
         step = max(1, len(values) // MAP_PIXELS)
         return heat(values[::step, ::step], 0, top)
 
-    return [list(map(thumbnail, maps, tops)) for maps in layers]
+    return [list(map(thumbnail, maps, tops, strict=False)) for maps in layers]
 
 
-def show_given(preview: Image, verdict: Verdict, reading: "Reading") -> None:
+def show_given(preview: Image, verdict: Verdict, reading: Reading) -> None:
     seen = f"The classifier sees “{reading.label}”."
     show_banner(verdict.word.capitalize(), f"{seen} {energy_words(verdict)}")
     _show_doubt(verdict)
@@ -167,7 +167,7 @@ def _show_doubt(verdict: Verdict) -> None:
         st.warning(escape_markdown(verdict.note))
 
 
-def offer_result(result: "AttackResult", image: ChosenImage) -> None:
+def offer_result(result: AttackResult, image: ChosenImage) -> None:
     name = f"{PurePath(image.file.name).stem}-{result.attack.name}.png"
     download_button("Attacked PNG", lambda: to_png(result.after.pixels), name)
     if not (challenge := image.challenge) or not visitor.is_student():

@@ -19,9 +19,7 @@ STYLE = (FOLDER / "explorer.css").read_text("utf-8")
 KEY = "layer-explorer"
 
 
-def layer_explorer(
-    detector: LesDetector, pair: "tuple[Anatomy, Anatomy]", threshold: float
-) -> None:
+def layer_explorer(detector: LesDetector, pair: tuple[Anatomy, Anatomy], threshold: float) -> None:
     # Each detector has its own, since another may lack that layer or channel.
     key, slot = f"{KEY}-{detector.fingerprint}", f"explored-{detector.fingerprint}"
     choice = st.session_state.get(slot, {"layer": 0, "channel": None, "one_scale": True})
@@ -46,7 +44,7 @@ def layer_explorer(
     component(key=key, data=data, on_choice_change=report)
 
 
-def _layers(detector: LesDetector, anatomy: "Anatomy") -> list[dict[str, Any]]:
+def _layers(detector: LesDetector, anatomy: Anatomy) -> list[dict[str, Any]]:
     recipe = detector.recipe
     sizes = [values.shape[-1] for values in (anatomy.pixels, *anatomy.magnitudes)]
     return [

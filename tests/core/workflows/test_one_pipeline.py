@@ -102,9 +102,7 @@ def test_an_ambiguous_pairing_is_refused(tiles, tmp_path):
 
 def test_the_adaptive_attack_aims_at_the_given_k(les):
     chosen = ["--detector", "cifar10", "--data", "photo-tiles", "--recalibrate", "--images", 12]
-    status, output, _ = les(
-        "evaluate", *chosen, "--attack", "adaptive", "-k", 50, "--json"
-    )
+    status, output, _ = les("evaluate", *chosen, "--attack", "adaptive", "-k", 50, "--json")
     (row,) = json.loads(output)
     assert (status, row["k"]) == (0, 50)
     assert row["detection_rate"] < 0.2
@@ -145,7 +143,10 @@ def test_scores_just_under_one_keep_their_order(tiles, plain_figures):
 
 
 def test_a_change_that_fools_by_itself_is_no_success(tiles):
-    lab, change = Lab.for_image((32, 32), detector="cifar10"), EverydayChange(name="jpeg", amount=10)
+    lab, change = (
+        Lab.for_image((32, 32), detector="cifar10"),
+        EverydayChange(name="jpeg", amount=10),
+    )
     results = [
         lab.changed(lab.attack(tile, Attack.of("fgsm", eps=1)), change) for tile in tiles[:9]
     ]
