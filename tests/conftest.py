@@ -1,4 +1,5 @@
 import os
+import sys
 from functools import cache
 from pathlib import Path
 
@@ -17,6 +18,7 @@ from les_core.detectors.les.presets import MIXED
 settings.register_profile("quick", derandomize=True, max_examples=40, deadline=None, database=None)
 settings.load_profile("quick")
 
+sys.modules.setdefault("triton", None)  # As the command does, which some tests run in process.
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
 REAL_DATA = Path(os.environ.get("LES_DATA_DIR", ROOT.parent / "shared" / "datasets")).absolute()

@@ -14,6 +14,7 @@ WITH_MODEL = [kind.title for kind in KINDS.values() if kind.reads_classifier]
 INPUT_ONLY = [kind.title for kind in KINDS.values() if kind.title not in ("LES", *WITH_MODEL)]
 LEARN_FROM_PAIRS = ("les", "pca", "fourier", "cnn")
 PAIRS = 4000
+ATTACKS = [PGD[eps] for eps in (1, 2, 4, 8)]
 
 
 def cells(data: str, budget: Budget) -> list[Cell]:
@@ -29,7 +30,7 @@ def cells(data: str, budget: Budget) -> list[Cell]:
             kind=name,
             extra="cost",
             substitute=roles.classifier if kind.reads_classifier else roles.substitute,
-            conditions=conditions_for([PGD[eps] for eps in (1, 2, 4, 8)], ["white"]),
+            conditions=conditions_for(ATTACKS, ["white"]),
         )
     ]
 

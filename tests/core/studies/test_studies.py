@@ -11,6 +11,8 @@ from scipy import stats
 from support import ROOT, wait_until, workspace
 
 from les_core import LesError, run_study
+from les_core.attacks.catalogue import PGD
+from les_core.detectors.registry import KINDS
 from les_core.studies import runner
 from les_core.studies.cell import BUDGETS, Budget
 from les_core.studies.definitions import STUDIES
@@ -109,13 +111,15 @@ def test_the_other_studies_run(name, tmp_path, tile_folder, monkeypatch):
 
 
 def test_every_rival_learns_a_strong_attack(tmp_path, monkeypatch):
-    monkeypatch.setitem(BUDGETS, "quick", Budget("quick", (0,), 30, 40, 128, 0.1))
+    monkeypatch.setitem(BUDGETS, "quick", Budget("quick", (0,), 60, 40, 240, 0.1))
+    monkeypatch.setattr("les_core.studies.definitions.cost.ATTACKS", [PGD[4], PGD[16]])
     monkeypatch.setattr("les_core.detectors.baselines.pca.PCA_TILE", 16)
     monkeypatch.setattr("les_core.detectors.baselines.pca.PCA_TILES", 2000)
-    table = rows(run("cost", tmp_path), attack="PGD8", recipe="paper").set_index("variant")
-    assert (
-        table.loc[["LES", "PCA whitening", "Fourier regression", "Small CNN"], "roc_auc"] > 0.85
-    ).all()
+    both = rows(run("cost", tmp_path), recipe="paper")
+    # Feature Squeezing does better on the weaker of the two, which it can undo.
+    best = both.groupby("variant")["roc_auc"].max()
+    assert set(best[best > 0.85].index) == {kind.title for kind in KINDS.values()}
+    table = rows(both, attack="PGD16").set_index("variant")
     assert table.loc["LID", "parameters"] > 100_000  # It is charged for the classifier.
     assert table.loc["LES", ["parameters", "operations"]].tolist() == [
         6032,

@@ -103,8 +103,8 @@ def test_an_ambiguous_pairing_is_refused(tiles, tmp_path):
 def test_the_adaptive_attack_aims_at_the_given_k(les):
     chosen = ["--detector", "cifar10", "--data", "photo-tiles", "--recalibrate", "--images", 12]
     status, output, _ = les("evaluate", *chosen, "--attack", "adaptive", "-k", 50, "--json")
-    (row,) = json.loads(output)
-    assert (status, row["k"]) == (0, 50)
+    _, row = json.loads(output)
+    assert (status, row["k"], row["box"]) == (0, 50, "white")
     assert row["detection_rate"] < 0.2
 
 
