@@ -107,7 +107,7 @@ with tempfile.TemporaryDirectory() as scratch, chromium() as browser:
             time.sleep(READING_SECONDS)
             began = time.perf_counter()
             visitor.button("Train all stages").click()
-            visitor.page.wait_for_selector(".card.active")
+            visitor.page.wait_for_selector(".st-key-stages .card.active")
             moving = time.perf_counter() - began
             visitor.sees("Finished, evaluated and saved")
             seconds = time.perf_counter() - began

@@ -2,8 +2,9 @@ import streamlit as st
 
 from les_core.detectors.les.detector import LesDetector
 from les_ui.session.choices import current_k
-from les_ui.views.energies import separation_remark, show_filters, show_layers, show_replay
+from les_ui.views.energies import separation_remark, show_filters, show_layers
 from les_ui.widgets.selection import select_evaluation
+from les_ui.widgets.stages import show_replay
 
 row = st.container(horizontal=True, vertical_alignment="bottom")
 chosen = select_evaluation("Energy, layer by layer", row)
@@ -21,15 +22,12 @@ st.markdown(
 )
 show_layers(chosen, k, log=log)
 st.caption(f"{separation_remark(detector, chosen.trial)} {chosen.source}")
-left, right = st.columns([3, 2], gap="large")
-with left:
-    st.subheader("Replay the training", anchor=False)
-    st.caption("Each new layer starts at random, and its hills part within a few dozen steps.")
-    show_replay(detector)
-with right:
-    st.subheader("The first layer's filters", anchor=False)
-    st.caption(
-        "Each is a 3×3 colour pattern, with zero as grey. Fine checks of colour are rare in "
-        "photos and common in attacks."
-    )
-    show_filters(detector)
+st.subheader("Replay the training", anchor=False)
+st.caption("Press play. Each new layer starts at random, and its hills part as it learns.")
+show_replay(detector)
+st.subheader("The first layer's filters", anchor=False)
+st.caption(
+    "Each is a 3×3 colour pattern, with zero as grey. Fine checks of colour are rare in photos "
+    "and common in attacks."
+)
+show_filters(detector)

@@ -2,6 +2,7 @@ import streamlit as st
 
 from les_core.attacks.catalogue import PGD
 from les_core.base.tables import interval_text
+from les_core.detectors.library import DEFAULT_DETECTOR
 from les_ui.session import loaders
 from les_ui.views.start.twins import own_photo_button, show_twins
 from les_ui.widgets.pictures import show_cards
@@ -21,7 +22,7 @@ with st.container(horizontal=True, vertical_alignment="center"):
     st.page_link(PAGES["Look inside"], label="Look inside the detector", icon=":material/layers:")
 st.caption(source)
 
-detector = loaders.detector("cifar10")
+detector = loaders.detector(DEFAULT_DETECTOR)
 evaluation = loaders.evaluation(detector)
 assert evaluation is not None
 trial_of = evaluation.trial_of
@@ -30,8 +31,8 @@ st.subheader("How well does it work?", anchor=False)
 st.markdown(
     "Layer-wise energy separation (LES) trains a network, layer by layer, to stay quiet on "
     "natural images and to ring on attacked ones. How loudly it rings is its **energy**; above "
-    "a threshold, the image is flagged. This is how a detector of only "
-    f"{detector.parameters:,} numbers does on CIFAR-10, a standard set of 32-pixel photos:"
+    "a threshold, the image is flagged. This is how the detector above, "
+    f"`{detector.name}`, does on {evaluation.natural_count:,} photos that it was not trained on:"
 )
 
 
@@ -40,16 +41,16 @@ def rate(eps: int, key: str) -> str:
 
 
 cards = [
-    ("Caught", rate(4, "detection_rate"), "of attacks that change pixels by 4/255", ""),
+    ("Caught", rate(4, "detection_rate"), "of black-box PGD attacks at ε = 4", ""),
     ("False alarms", rate(4, "false_alarm_rate"), "of natural images are flagged", ""),
-    ("Caught", rate(1, "detection_rate"), "of the faintest attacks, at 1/255", ""),
+    ("Caught", rate(1, "detection_rate"), "of the faintest, at ε = 1", ""),
 ]
 if stress := loaders.evaluation(detector, "stress"):
     through = stress.evaded()
-    remark = "when the attacker knows the detector"
+    remark = "when the attacker knows the detector, at ε = 8"
     cards.append(("Fooled and missed", interval_text("error", through), remark, ""))
 show_cards(cards)
 st.caption(
-    "The figures are computed from its test images. The method is Moitra, Kim and Panda's, "
-    "“Adversarial Detection without Model Information”."
+    "In black box, the attacker works on a classifier of their own. The method is Moitra, Kim and "
+    "Panda's, “Adversarial Detection without Model Information”."
 )

@@ -5,7 +5,7 @@ from les_ui.session.choices import choose
 from les_ui.views.studies import show_study, study_label
 from les_ui.widgets.tables import show_glossary
 
-menu, view = st.columns([1, 4.2], gap="medium")
+menu, view = st.columns([1, 3.9], gap="medium")
 with menu:
     st.title("Studies", anchor=False)
     name = choose(

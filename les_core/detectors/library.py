@@ -14,6 +14,7 @@ from les_core.detectors.detector import Detector
 from les_core.detectors.les.detector import LesDetector
 
 DEFAULT_DETECTOR = "general"
+PAPER_DETECTOR = "cifar10-paper"  # Its layers show the method, so what explains opens on it.
 PUBLISHED_PREFIX = "class - "
 
 

@@ -25,11 +25,13 @@ class Chart:
     where: dict[str, Any] = field(default_factory=dict)
     joined: bool = True
     log: bool = False
+    note: str = ""
 
 
 @dataclass(frozen=True)
 class Study:
     name: str
+    title: str
     source: str  # where the paper makes the claim
     claim: str
     differences: str
@@ -37,6 +39,8 @@ class Study:
     parts: tuple[Part, ...]
     charts: tuple[Chart, ...]
     data: tuple[str, ...] = ("cifar100",)
+    # What its charts show that lies outside the claim, from its table.
+    beyond: Callable[[DataFrame], str] = lambda table: ""
     quick_data_sets: int = 1  # how many of them the quick budget covers
     tidy: Callable[[DataFrame], DataFrame] = lambda table: table  # once all is measured
 

@@ -1,4 +1,4 @@
-"""One image's way through an LES detector: every layer's output, and how the energy adds up."""
+"""One image's way through an LES detector: every layer's output, and the step to its energy."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -7,6 +7,7 @@ import numpy as np
 import torch
 
 from les_core.base.device import as_unit
+from les_core.detectors.les.architecture import window_geometry
 from les_core.detectors.les.detector import LesDetector
 
 
@@ -14,33 +15,25 @@ from les_core.detectors.les.detector import LesDetector
 class Anatomy:
     pixels: np.ndarray
     magnitudes: list[np.ndarray]  # |Z| of each layer, channels × H × W
-    parts: np.ndarray  # what each channel of the last layer adds to the energy
+    windows: np.ndarray | None  # the last map's average in each, if the detector has windows
+    energy: float
 
     @classmethod
-    @torch.inference_mode(False)
     def of(cls, detector: LesDetector, pixels: np.ndarray) -> Self:
-        network = detector.network
+        network, windows = detector.network, None
         outputs = network.outputs(as_unit(torch.tensor(pixels[None]), network.device))
         magnitudes = [output.abs() for output in outputs]
-        last = magnitudes[-1]
-        heard = last.mean(1, keepdim=True)
-        weights = torch.full_like(heard, 1 / heard.numel())
+        heard = network.do.energy_map(magnitudes[-1])
+        energy = heard.mean()
         if detector.recipe.any_picture:
-            # The windowed energy doubles when its map does, so it is the sum of the map's values,
-            # each times its own derivative (Euler's theorem).
-            with torch.enable_grad():
-                energy = network.windowed_energy(heard.requires_grad_())
-                weights = torch.autograd.grad(energy, heard)[0].nan_to_num(0, 0, 0)
-        parts = (last * weights).sum((0, 2, 3)) / last.shape[1]
-        return cls(pixels, [each[0].cpu().numpy() for each in magnitudes], parts.cpu().numpy())
+            means = network.do.window_means(heard, *window_geometry(detector.recipe))
+            windows, energy = means[0, 0].cpu().numpy(), network.windowed_energy(heard)
+        return cls(pixels, [each[0].cpu().numpy() for each in magnitudes], windows, float(energy))
 
     @property
-    def energy(self) -> float:
-        return float(self.parts.sum())
-
-    @property
-    def layer_energies(self) -> list[float]:
-        return [*(float(each.mean()) for each in self.magnitudes[:-1]), self.energy]
+    def averages(self) -> np.ndarray:
+        """Of each layer, over its channels and places."""
+        return np.array([each.mean() for each in self.magnitudes])
 
     def map(self, layer: int, channel: int | None = None) -> np.ndarray:
         """Of one channel, or the mean of all."""

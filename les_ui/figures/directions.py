@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from les_core.detectors.calibration import is_flagged
 from les_core.evaluation.directions import Directions
 from les_ui.figures.colours import ADVERSARIAL, NATURAL, NEUTRAL, SERIES
 from les_ui.figures.images import data_address, full_contrast
@@ -12,6 +13,7 @@ from les_ui.figures.sketch import INK, Axis, Sketch, hinted
 
 FILTERS = SERIES[1]
 FLOOR = 0.01  # a log axis has no zero
+LOUD_SHARE = 0.25  # the variance of an attack at half the ε
 TOP = 500_000
 PATTERN_ZOOM = 12  # an SVG viewer would blur three pixels
 
@@ -90,4 +92,33 @@ def variance_remark(
         f"**{louder} of {len(image)}** directions (shaded), and the filters put "
         f"**{shares[weak].sum():.0%}** of their weight on the {count} weakest, where random ones "
         f"would put {by_chance[weak].sum():.0%}."
+    )
+
+
+def depth_chart(energies: np.ndarray, threshold: float) -> str:
+    """Its rows are the image, the changed image and the reference; its columns are the layers."""
+    energies, layers = energies.clip(min=1e-6), np.arange(energies.shape[1])
+    low, high = min(energies.min(), threshold), max(energies.max(), threshold)
+    across = Axis.categories("layer", [str(layer + 1) for layer in layers])
+    sketch = Sketch(across, Axis.decades("Energy", low / 1.5, high * 1.5))
+    rows = zip(energies[::-1], (NEUTRAL, ADVERSARIAL, NATURAL), strict=True)
+    last = layers[-1]
+    return sketch.chart(
+        *(sketch.line(layers, row, colour) for row, colour in rows),
+        sketch.curve((last - 0.4, last + 0.4), (threshold, threshold), INK),
+        legend={"threshold": INK},
+        height=5,
+    )
+
+
+def heard_remark(
+    share: float, reference: str, before: float, after: float, threshold: float
+) -> str:
+    """`share` is the change's variance where layer 1 listens, against the reference's."""
+    is_loud, flagged = share >= LOUD_SHARE, is_flagged(after, threshold)
+    turn = "and" if is_loud == flagged else "but the first layer is not the whole detector:"
+    return (
+        f"Where layer 1 listens, this change has **{rounded(100 * share)}%** of {reference}'s "
+        f"variance, {turn} the last layer goes from {before:.2f} to **{after:.2f}**, "
+        f"{'above' if flagged else 'under'} the threshold."
     )

@@ -1,4 +1,4 @@
-"""Histograms of energy, still and replayed."""
+"""Histograms of energy, and the curves that go with them."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -6,12 +6,10 @@ from typing import Any, Self
 
 import numpy as np
 
-from les_core.base.ranking import roc_auc
 from les_core.detectors.les.detector import LesDetector
 from les_core.detectors.les.trace import Trace
 from les_core.evaluation.metrics import roc_curve
 from les_ui.figures.colours import ADVERSARIAL, NATURAL, NEUTRAL, SERIES
-from les_ui.figures.explorable import Control, Explorable
 from les_ui.figures.sketch import INK, Axis, Sketch
 
 Rule = tuple[float, str, str]  # an upright line's energy, label and colour
@@ -106,28 +104,8 @@ def roc_marks(natural: np.ndarray, adversarial: np.ndarray, colour: str = SERIES
     return chance + ROC.curve(*roc_curve(natural, adversarial), colour)
 
 
-def loss_curve(trace: Trace, steps: int) -> str:
+def loss_curve(trace: Trace, steps: int, snapshots: int | None = None) -> str:
     up = Axis.linear("Held-out loss", 0, float(trace.losses.max()), "{:.2g}")
     sketch = Sketch(Axis.of("step", (0, steps), "{:,}"), up)
-    return sketch.chart(sketch.curve(trace.steps, trace.losses, NEUTRAL), height=4)
-
-
-def replay(detector: LesDetector) -> tuple[Explorable, str]:
-    """Every snapshot of every stage, as a figure with the control `moment`, and its chart."""
-    recipe, traces = detector.recipe, detector.traces
-    moments = [(stage, n) for stage, trace in enumerate(traces) for n in range(len(trace.steps))]
-
-    def caption(moment: tuple[int, int]) -> str:
-        trace = traces[moment[0]]
-        auc = roc_auc(*trace.energies[moment[1]])
-        return f"stage {moment[0] + 1}, step {trace.steps[moment[1]]}: ROC-AUC {auc:.2f}"
-
-    figure = Explorable({"moment": Control("Training", moments, moments[0], caption, plays=True)})
-    groups = [group for trace in traces for snapshot in trace.energies[::-1] for group in snapshot]
-    hills = Hills.holding(groups, bins=50, marks=[recipe.natural_target, recipe.stages[-1].target])
-
-    def marks(moment: tuple[int, int]) -> str:
-        rules = target_rules(recipe.natural_target, recipe.stages[moment[0]].target)
-        return hills.draw(*traces[moment[0]].energies[moment[1]]) + hills.rules(rules)
-
-    return figure, hills.sketch.chart(figure.live(marks, "g"), legend=KINDS)
+    curve = sketch.curve(trace.steps[:snapshots], trace.losses[:snapshots], NEUTRAL)
+    return sketch.chart(curve, height=3.5)

@@ -9,6 +9,7 @@ from PIL import Image
 
 from les_core.base.wording import counted
 from les_core.detectors.calibration import is_flagged
+from les_core.detectors.les.architecture import WINDOW
 from les_core.detectors.les.recipe import Recipe
 from les_ui.figures.directions import rounded
 from les_ui.figures.images import heat_tag, image_tag
@@ -61,7 +62,8 @@ class LayerPictures:
     def html(self) -> str:
         steps = "".join(map(self._step, range(len(self.recipe.layers))))
         return (
-            f'<div class="layer-flow">{self._images()}{steps}{self._verdicts()}</div>'
+            f'<div class="layer-flow">{self._images()}{steps}{self._windows()}'
+            f"{self._verdicts()}</div>"
             f'<div class="closer">{self._menu()}{self._close_up()}</div>{self._channels()}'
         )
 
@@ -89,33 +91,41 @@ class LayerPictures:
     def _step(self, layer: int) -> str:
         figures = (
             f"<figure>{heat_tag(self.scales[layer].shares(each.map(layer)), f'{name} map')}"
-            f'<figcaption>energy <b class="{style}">{each.layer_energies[layer]:.2f}</b>'
+            f'<figcaption>average <b class="{style}">{each.averages[layer]:.2f}</b>'
             "</figcaption></figure>"
             for style, name, each in self._both()
         )
         title = _title(f"Layer {layer + 1}", counted(self.recipe.widths[layer], "channel"))
         return f'<button class="step" {self._choice(layer)}>{title}{"".join(figures)}</button>'
 
+    def _windows(self) -> str:
+        figures = "".join(
+            f"<figure>{heat_tag(self.scales[-1].shares(each.windows), f'{name} windows')}"
+            f'<figcaption>loudest <b class="{style}">{each.windows.max():.2f}</b>'
+            "</figcaption></figure>"
+            for style, name, each in self._both()
+            if each.windows is not None
+        )
+        title = _title("Windows", f"{WINDOW}×{WINDOW}")
+        return figures and f'<div class="step windows">{title}{figures}</div>'
+
     def _verdicts(self) -> str:
-        last = len(self.recipe.layers) - 1
-        full = 1.05 * max(self.threshold, *(each.energy for each in self.pair), 1e-9)
-        blocks = []
+        full, blocks = 1.05 * max(self.threshold, *(each.energy for each in self.pair), 1e-9), []
         for style, name, each in self._both():
             flagged = is_flagged(each.energy, self.threshold)
-            parts = "".join(
-                f'<i style="width:{part / full:.3%}" data-layer="{last}" data-channel="{channel}" '
-                f'title="Channel {channel + 1} adds {part:.3f}"></i>'
-                for channel, part in enumerate(each.parts)
-            )
             word = "Flagged already" if each is self.pair[0] else "Flagged"
+            step = f"The {counted(len(each.magnitudes[-1]), 'channel')} average"
+            if each.windows is not None:
+                step = f"The cubic mean of the {counted(each.windows.size, 'window')} is"
             blocks.append(
                 f'<div class="total {name}"><b>{word if flagged else "Not flagged"}</b>'
-                f'<div class="stack {style}">{parts}<u style="left:{self.threshold / full:.2%}">'
-                f'</u></div><span>The channels add up to <span class="{style}">{each.energy:.3f}'
-                f"</span>, {'above' if flagged else 'under'} the threshold of "
-                f"{self.threshold:.3f}.</span></div>"
+                f'<div class="stack {style}"><i style="width:{each.energy / full:.2%}"></i>'
+                f'<u style="left:{self.threshold / full:.2%}"></u></div><span>{step} '
+                f'<span class="{style}">{each.energy:.3f}</span>, '
+                f"{'above' if flagged else 'under'} the threshold of {self.threshold:.3f}."
+                "</span></div>"
             )
-        title = _title("Verdict", f"from layer {last + 1}, one piece a channel")
+        title = _title("Verdict", f"from layer {len(self.recipe.layers)}")
         return f'<div class="step verdicts">{title}{"".join(blocks)}</div>'
 
     def _menu(self) -> str:
@@ -130,7 +140,7 @@ class LayerPictures:
         )
 
     def _close_up(self) -> str:
-        what = "mean of all channels" if self.channel is None else f"channel {self.channel + 1}"
+        what = "average of all channels" if self.channel is None else f"channel {self.channel + 1}"
         maps, sums = [], []
         for style, name, each in self._both():
             shares = self.scales[self.layer].shares(each.map(self.layer, self.channel))
@@ -181,6 +191,26 @@ class LayerPictures:
         chosen = layer == self.layer and (channel == self.channel or not exact)
         attributes = f'data-layer="{layer}" aria-pressed="{str(chosen).lower()}"'
         return attributes if channel is None else f'{attributes} data-channel="{channel}"'
+
+
+def layers_remark(recipe: Recipe, clean: Anatomy, attacked: Anatomy) -> str:
+    """How the attack changes each layer's average, and why some may fall."""
+    ratios = attacked.averages / np.maximum(clean.averages, 1e-9)
+    each = ", ".join(f"**{rounded(ratio)}**" for ratio in ratios)
+    remark = f"Bright is loud. Layer by layer, the attack multiplies the average by {each}."
+    if not (quieter := np.flatnonzero(attacked.averages < clean.averages) + 1).size:
+        return remark
+    if len(ratios) in quieter:
+        why = "The last layer decides, so this change makes the image look more natural to it."
+    elif recipe.is_stage_wise:
+        why = "It was trained on other changes than this, and only the last layer decides."
+    else:
+        why = (
+            "These layers were tuned together, to serve the last one. A channel may report how "
+            "clean a place looks, and the next layer can subtract that."
+        )
+    which = " and ".join(f"layer {number}" for number in quieter)
+    return f"{remark} The clean image is the louder in {which}. {why}"
 
 
 def _title(name: str, remark: str) -> str:

@@ -16,6 +16,8 @@ ACROSS = {"layer": "layer", "k": "K", "widths": "widths", "data": "tested on"}
 
 def study_chart(chart: Chart, table: pd.DataFrame, title: str) -> str:
     """Dots are means over the seeds, and whiskers reach the lowest and the highest seed."""
+    # From the whole table, so that a series has one colour in all of a study's charts.
+    colours = dict(zip(table[chart.series].unique(), cycle(SERIES), strict=False))
     table = rows(table, **chart.where).dropna(subset=chart.y)
     table = table.assign(x=[f"{x:g}" if isinstance(x, float) else str(x) for x in table[chart.x]])
     by_seed = table.groupby([chart.series, "x", "seed"], sort=False)[chart.y].mean()
@@ -29,7 +31,8 @@ def study_chart(chart: Chart, table: pd.DataFrame, title: str) -> str:
     series = by_seed.groupby(level=0, sort=False)
     shifts = np.linspace(-0.4, 0.4, len(series) + 2)[1:-1] * (not chart.joined)
     legend, marks = {}, []
-    for (name, values), colour, shift in zip(series, cycle(SERIES), shifts, strict=False):
+    for (name, values), shift in zip(series, shifts, strict=True):
+        colour = colours[name]
         stats = values.groupby(level=1, sort=False).agg(["mean", "min", "max"])
         xs, legend[str(name)] = [names.index(x) + shift for x in stats.index], colour
         marks += [sketch.curve(xs, stats["mean"], colour)] * chart.joined

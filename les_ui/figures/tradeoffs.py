@@ -13,7 +13,7 @@ from les_ui.figures.colours import ADVERSARIAL, NATURAL, NEUTRAL, SERIES
 from les_ui.figures.energies import ROC, Hills, roc_marks
 from les_ui.figures.explorable import K_CONTROL, K_VALUES, Explorable, place_of
 from les_ui.figures.sketch import Axis, Sketch
-from les_ui.figures.words import MetricNames, kind_of
+from les_ui.figures.words import MetricNames, case_of, kind_of
 
 ALWAYS_DRAWN = [PGD[eps].title for eps in (1, 2, 4, 8)]
 READOUTS = ("detection_rate", "false_alarm_rate", "auc_at_k", "roc_auc", "accuracy", "error")
@@ -95,19 +95,20 @@ class Tradeoffs:
         return f'<table class="readouts"><tr>{heads}</tr>{"".join(rows)}</table>'
 
     def _histogram(self) -> str:
-        groups, title = self.trial.energies(), "Right of the line is flagged"
+        groups = self.trial.energies()
+        title = f"{self.evaluation.header.detector_name} flags what is right of the line"
         hills = Hills.holding(groups, title, 60, marks=self.thresholds[[0, -1]])
         lines = self._by_k(map(hills.threshold, self.thresholds), "g")
         legend = {
             "natural": NATURAL,
-            f"{kind_of(self.condition)}: {self.condition.title}": ADVERSARIAL,
+            f"{kind_of(self.condition)}: {case_of(self.condition)}": ADVERSARIAL,
         }
         return hills.sketch.chart(hills.draw(*groups), lines, legend=legend)
 
     def _roc(self) -> str:
         rates, colour = self.trial.rates(self.thresholds), self.colours[self.condition.title]
         dots = self._dots(ROC, rates["false_alarm_rate"], rates["detection_rate"], colour)
-        legend = {self.condition.title: colour}
+        legend = {case_of(self.condition): colour}
         return ROC.chart(roc_marks(*self.trial.energies(), colour), dots, legend=legend)
 
     def _curves(self, key: str, names: Iterable[str]) -> str:

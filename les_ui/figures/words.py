@@ -1,5 +1,6 @@
 """The names and meanings of the figures, the same on every page."""
 
+import re
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -38,7 +39,11 @@ TERMS = {
         "The share of rightly classified images that the attack flips.",
     ),
     "accuracy": ("Accuracy", "The share of natural images that are accepted and classified right."),
-    "error": ("Error", "The share of attacked images that are accepted and classified wrong."),
+    "error": (
+        "Error",
+        "The share of attacked images that are accepted and classified wrong. It includes those "
+        "that an attack left unchanged because they were classified wrong already.",
+    ),
     "error_without_detector": (
         "Error, no detector",
         "The share of attacked images classified wrong.",
@@ -63,6 +68,23 @@ UNLABELLED_TERMS = {
         "Prediction changed",
         "The share of attacked images that got another prediction.",
     ),
+}
+PURPOSES = {
+    "general": "for any picture",
+    "cifar10-paper": "the paper's method",
+    "cifar10": "also hears grey attacks",
+    "cifar10-sensitive": "for the faintest attacks",
+    "cifar10-hardened": "for attacks saved as JPEG",
+    "cifar10-balanced": "faint and JPEG attacks",
+    "cifar100": "for CIFAR-100",
+    "tiny-imagenet": "for 64-pixel images",
+    "photo": "for 224-pixel photos",
+}
+JARGON = {
+    "recipe": "A recipe is a named set of training settings.",
+    "logistic": "The logistic loss stops pushing an image once it is past its target.",
+    "soap": "SOAP is an optimiser that rescales its steps so that weak patterns are learnt too.",
+    "fab": "FAB is an attack that seeks the smallest change that flips the label, so it is faint.",
 }
 FEW_IMAGES = 100
 BOXES = {"black": "Black box", "white": "White box"}
@@ -106,6 +128,17 @@ def summary(evaluation: Evaluation, k: float) -> pd.DataFrame:
 
 def kind_of(condition: Condition) -> str:
     return "harmless" if condition.is_harmless else "attacked"
+
+
+def case_of(condition: Condition) -> str:
+    """Such as "PGD2, black box"."""
+    return f"{condition.title}, {condition.box} box" if condition.box else condition.title
+
+
+def explained(text: str) -> str:
+    """What the jargon in this text means."""
+    words = re.findall(r"\w+", text.lower())
+    return " ".join(meaning for word, meaning in JARGON.items() if word in words)
 
 
 def few_images_note(count: int, kind: str = "test") -> str:

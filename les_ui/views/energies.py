@@ -2,14 +2,12 @@
 
 from itertools import pairwise
 
-import streamlit as st
-
 from les_core.base.tables import interval_text
 from les_core.detectors.les.detector import LesDetector
 from les_core.evaluation.trial import Trial
-from les_ui.figures.energies import histogram, layer_rules, replay
-from les_ui.figures.explorable import Explorable
+from les_ui.figures.energies import histogram, layer_rules
 from les_ui.figures.images import full_contrast
+from les_ui.figures.words import case_of
 from les_ui.widgets.explorable import show_explorable
 from les_ui.widgets.pictures import card, cards, show_pictures
 from les_ui.widgets.selection import Selection
@@ -21,8 +19,12 @@ def show_layers(chosen: Selection, k: float, *, log: bool) -> None:
     trial, panels = chosen.trial, []
     for layer in range(depth := trial.natural.shape[1]):
         rules = layer_rules(chosen.detector, layer, depth, chosen.evaluation.threshold(k))
-        title = f"Layer {layer + 1}" if depth > 1 else "Images"
-        chart = histogram(trial.energies(layer), title, rules, kind=chosen.kind, log=log)
+        title = chosen.evaluation.header.detector_name + (
+            f", layer {layer + 1}" if depth > 1 else ""
+        )
+        chart = histogram(
+            trial.energies(layer), title, rules, kind=case_of(chosen.condition), log=log
+        )
         figures = cards(
             card("ROC-AUC", interval_text("roc_auc", trial.roc_auc(layer))),
             card("Separation", interval_text("separation", trial.separation(layer))),
@@ -41,8 +43,8 @@ def separation_remark(detector: LesDetector, trial: Trial) -> str:
         cause = ", as the λa targets that set its scale do" if _rises(recipe.layer_targets) else ""
         trend = f"Here separation grows with depth{cause}"
     else:
-        joint = len(recipe.stages) > len(recipe.widths)
-        cause = " (layers that are tuned together mainly serve the last one's energy)" * joint
+        joint = " (layers that are tuned together mainly serve the last one's energy)"
+        cause = "" if recipe.is_stage_wise else joint
         trend = f"Here separation does not grow at every layer{cause}"
     return f"{trend}; ROC-AUC tells whether the hills really part."
 
@@ -55,15 +57,5 @@ def show_filters(detector: LesDetector) -> None:
     kernels = detector.layers[0][0][:MAX_FILTERS]
     show_pictures(
         ((full_contrast(kernel), f"filter {number}") for number, kernel in enumerate(kernels, 1)),
-        "7rem",
+        "5.5rem",
     )
-
-
-def show_replay(detector: LesDetector) -> None:
-    show_explorable(_replay(detector.energy_key, detector), "replay")
-
-
-@st.cache_resource(max_entries=32, show_spinner=False)
-def _replay(energy_key: str, _detector: LesDetector) -> Explorable:
-    figure, chart = replay(_detector)
-    return figure.showing(chart)

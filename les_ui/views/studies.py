@@ -12,7 +12,7 @@ from les_core.studies.findings import FAILS, HOLDS, OPEN, VERDICT_RULE, Finding
 from les_core.studies.stored import bundled_table, parts_beside, read_table
 from les_core.studies.study import Study
 from les_ui.figures.studies import part_chart, study_chart
-from les_ui.figures.words import UNLABELLED_TERMS, MetricNames, few_images_note
+from les_ui.figures.words import UNLABELLED_TERMS, MetricNames, explained, few_images_note
 from les_ui.session import visitor, work
 from les_ui.session.messages import escape_markdown
 from les_ui.widgets.explorable import show_explorable
@@ -33,13 +33,17 @@ def _stored_parts(name: str) -> tuple[Finding, pd.DataFrame]:
 
 def study_label(name: str) -> str:
     finding, _ = _stored_parts(name)
-    return f"**{name}** {' '.join(MARKS[word] for word in finding.verdicts.values())}"
+    return f"{STUDIES[name].title} {' '.join(MARKS[word] for word in finding.verdicts.values())}"
 
 
 def show_study(study: Study) -> None:
     finding, parts = _stored_parts(study.name)
-    show_banner(f"{finding.tally}.", finding.sentence, STYLES.get(finding.word, ""))
+    stored = bundled_table(study.name)
+    headline = f"{finding.sentence} {study.beyond(_figures(study.name, stored)[0])}"
+    show_banner(f"{finding.tally}.", headline, STYLES.get(finding.word, ""))
     st.markdown(f"**The paper's claim** ({study.source}): {study.claim}")
+    if jargon := explained(f"{study.claim} {study.differences}"):
+        st.caption(jargon)
     for number, (part, row) in enumerate(zip(study.parts, parts.itertuples(), strict=True)):
         words, chart = st.columns([3, 2], vertical_alignment="center")
         effect = (row.effect, row.effect_low, row.effect_high)
@@ -52,11 +56,11 @@ def show_study(study: Study) -> None:
             show_explorable(part_chart(part, *effect), f"part-{study.name}-{number}")
     st.caption(f"Green is where the claim holds. {VERDICT_RULE}")
     table_downloads(parts, f"{study.name}-parts", "The parts")
-    _show_figures(study, bundled_table(study.name), "stored")
+    show_explorable(_figures(study.name, stored)[1], "stored-charts")
     st.caption("Dots are means over three seeds; whiskers reach the lowest and the highest.")
     st.markdown(f"**How our setting differs**  \n{study.differences}")
     st.caption(COMMON_DIFFERENCES)
-    _show_numbers(study, bundled_table(study.name), "The stored numbers")
+    _show_numbers(study, stored, "The stored numbers")
     _rerun(study)
 
 
@@ -80,7 +84,7 @@ def _rerun(study: Study) -> None:
     work.follow(job)
     result = job.folder / f"{study.name}.csv"
     if result.exists() and not work.is_running(job):
-        table, _ = _figures(study.name, result, result.stat().st_mtime_ns)
+        table, charts = _figures(study.name, result)
         used = ", ".join(table["data"].unique())
         st.caption(
             escape_markdown(
@@ -88,27 +92,28 @@ def _rerun(study: Study) -> None:
                 "figures, but no verdict. " + few_images_note(int(table["test_images"].min()))
             )
         )
-        _show_figures(study, result, "own")
+        show_explorable(charts, "own-charts")
         _show_numbers(study, result, "Your numbers")
 
 
-def _show_figures(study: Study, path: Path, key: str) -> None:
-    show_explorable(_figures(study.name, path, path.stat().st_mtime_ns)[1], f"{key}-charts")
-
-
 def _show_numbers(study: Study, path: Path, label: str) -> None:
-    table, _ = _figures(study.name, path, path.stat().st_mtime_ns)
+    table, _ = _figures(study.name, path)
     with (box := st.expander(label, on_change="rerun", key=label)):
         if box.open:
             show_table(table)
             table_downloads(table, path.stem, label)
 
 
+def _figures(name: str, path: Path) -> tuple[pd.DataFrame, str]:
+    return _drawn(name, path, path.stat().st_mtime_ns)
+
+
 @st.cache_resource(max_entries=40, show_spinner=False)
-def _figures(name: str, path: Path, modified: int) -> tuple[pd.DataFrame, str]:
+def _drawn(name: str, path: Path, modified: int) -> tuple[pd.DataFrame, str]:
     table, charts = read_table(path), []
     for chart in STUDIES[name].charts:
         stands_in = chart.y in UNLABELLED_TERMS and not table["labelled"].all()
         title = MetricNames(labelled=False).name(chart.y) if stands_in else chart.title
-        charts.append(study_chart(chart, table, title))
+        note = f'<p class="small">{chart.note}</p>' if chart.note else ""
+        charts.append(f"<div>{study_chart(chart, table, title)}{note}</div>")
     return table, f'<div class="panels" style="--panel:25rem">{"".join(charts)}</div>'

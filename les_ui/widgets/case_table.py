@@ -18,11 +18,12 @@ from les_core.evaluation.intervals import rate_intervals
 from les_core.evaluation.results import Condition, Evaluation
 from les_core.evaluation.trial import Trial
 from les_ui.figures.explorable import K_CONTROL, K_VALUES, Explorable, k_place
+from les_ui.session.choices import is_presenting
 from les_ui.widgets.explorable import show_explorable
 from les_ui.widgets.tables import table_downloads
 
 STYLE = Path(__file__).with_name("case_table.css")
-ATTACKS, HARMLESS = "Attacks: higher is better", "Harmless: lower is better"
+HARMLESS = "Harmless: lower is better"
 CLEAN, FITTED = "clean", "•"
 
 
@@ -76,13 +77,18 @@ def rate_cells(
     alarms = evaluation.trial(0).tallies(thresholds)["false_alarm_rate"]
     return {CLEAN: Cell.counting(HARMLESS, *alarms, link=link)} | {
         condition.title: Cell.counting(
-            HARMLESS if condition.is_harmless else ATTACKS,
+            _group(condition),
             *trial.tallies(thresholds)["detection_rate"],
             link=link and link | {"attack": condition.title},
         )
         for condition, trial in trials.items()
         if trial.changed.any()
     }
+
+
+def _group(condition: Condition) -> str:
+    attacks = f"{condition.box.capitalize()}-box attacks" if condition.box else "Attacks"
+    return HARMLESS if condition.is_harmless else f"{attacks}: higher is better"
 
 
 def columns_of(lines: Sequence[Line]) -> dict[str, str]:
@@ -99,7 +105,8 @@ def show_case_table(lines: Sequence[Line], k: float, name: str, explanation: str
     ]
     is_own = any(line.evaluation.header.conditions[0].name for line in lines)
     show_explorable(_figure(lines) if is_own else _figure_for_all(ascii(key), lines), name)
-    st.caption(f"Red marks a failure, and small figures are 95% intervals. {explanation}")
+    intervals = "" if is_presenting() else ", and small figures are 95% intervals"
+    st.caption(f"Red marks a failure{intervals}. {explanation}")
     caption = f"At K = {k:g}, with 95% intervals. {explanation}"
     table_downloads(
         lambda: _tidy(lines, k), f"{name}-k{k:g}", "", lambda: _typeset(lines, k), caption

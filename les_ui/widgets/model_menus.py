@@ -1,14 +1,16 @@
 """Menus of detectors and of classifiers."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import streamlit as st
 
 from les_core.base.errors import LesError
 from les_core.classifiers.library import PRETRAINED, classifier_names, find_pretrained, input_size
+from les_core.detectors.baselines.baseline import Baseline
 from les_core.detectors.detector import Detector
 from les_core.detectors.library import all_detectors
-from les_ui.figures.words import needs
+from les_ui.figures.words import PURPOSES, needs
 from les_ui.session import loaders, visitor
 from les_ui.session.choices import choose, forget
 from les_ui.session.messages import escape_markdown
@@ -21,22 +23,19 @@ ROLE_NAMES = {
 TIMM_HELP = "You can also type any timm name, such as resnet34; it is downloaded once."
 
 
-def select_detector(default: str, slot: str = "", **settings: Any) -> Detector:
-    """Baselines are marked by what they need."""
-    workspace = visitor.workspace()
-    baselines = workspace.files("baselines").keys() - workspace.files("detectors").keys()
-    marks = {
-        each.name: f" · {needs(each)}"
-        for each in loaders.readable_detectors()
-        if each.name in baselines
-    }
+def select_detector(
+    default: str, slot: str = "", names: Sequence[str] = (), **settings: Any
+) -> Detector:
+    """Each bundled detector is marked by what it is for, and each baseline by what it needs."""
+    baselines = (each for each in loaders.readable_detectors() if isinstance(each, Baseline))
+    marks = PURPOSES | {each.name: needs(each) for each in baselines}
     name = choose(
         "Detector",
         "detector",
-        list(all_detectors(workspace)),
+        names or list(all_detectors(visitor.workspace())),
         default,
         slot=slot,
-        format_func=lambda name: name + marks.get(name, ""),
+        format_func=lambda name: f"{name} · {marks[name]}" if name in marks else name,
         **settings,
     )
     return loaders.any_detector(name)

@@ -11,13 +11,13 @@ from les_core.base.errors import LesError
 from les_core.data.public import PUBLIC_SETS
 from les_core.data.sources import DATA_NAMES, at_hand, check_data, native_size
 from les_core.detectors.detector import Detector
-from les_core.detectors.library import DEFAULT_DETECTOR
+from les_core.detectors.library import DEFAULT_DETECTOR, PAPER_DETECTOR
 from les_core.evaluation.results import Box, Condition, Evaluation, Suite
 from les_core.evaluation.suites import COMPARISON_DATA, CONDITIONS
 from les_core.evaluation.trial import Trial
 from les_core.jobs.job import JobRequest
 from les_core.jobs.runs import Run
-from les_ui.figures.words import ATTACK_HELP, BOX_HELP, BOXES, few_images_note, kind_of
+from les_ui.figures.words import ATTACK_HELP, BOX_HELP, BOXES, few_images_note
 from les_ui.session import loaders, visitor, work
 from les_ui.session.choices import choose, choose_button
 from les_ui.session.messages import escape_markdown, showing_errors
@@ -48,10 +48,6 @@ class Selection:
         return self.evaluation.trials(self.box)[self.condition]
 
     @property
-    def kind(self) -> str:
-        return kind_of(self.condition)
-
-    @property
     def source(self) -> str:
         header, trial = self.evaluation.header, self.trial
         if self.condition.name:
@@ -67,6 +63,8 @@ class Selection:
                 f"{len(trial.natural):,} test images of {header.data}, attacked through {model} "
                 f"({self.box} box) and classified by {header.classifier}"
             )
+        if (unchanged := int((~trial.changed).sum())) and self.condition.attack:
+            images += f" (it left {unchanged:,} unchanged, which count in Error but not in Caught)"
         own_note = self.detector.calibration_note if self.detector else ""
         return escape_markdown(
             f"{images}, scored by {header.detector_name}. The threshold is from "
@@ -95,8 +93,8 @@ def select_evaluation(title: str, row: DeltaGenerator) -> Selection:
     else:
         with menu:
             is_own = source == OWN_IMAGES
-            default, slot = (DEFAULT_DETECTOR, "lab-detector") if is_own else ("cifar10", "")
-            detector = select_detector(default, slot, width=230)
+            default, slot = (DEFAULT_DETECTOR, "lab-detector") if is_own else (PAPER_DETECTOR, "")
+            detector = select_detector(default, slot, width=290)
         if detector.warning:
             st.warning(detector.warning)
         if source == OWN_IMAGES:

@@ -7,7 +7,7 @@ import sys
 import numpy as np
 import pytest
 from sklearn.metrics import precision_score
-from support import ROOT
+from support import ROOT, app_test
 
 from les_core import load_classifier
 from les_core.attacks.catalogue import STRENGTHS
@@ -129,6 +129,15 @@ sys.exit("torch" in sys.modules)
 """
     done = subprocess.run([sys.executable, "-c", script], cwd=ROOT, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
+
+
+@pytest.mark.parametrize("key", TITLES)
+def test_a_link_opens_the_view_that_it_names(key):
+    for each in chapter(key).tries:
+        page = app_test(PAGES[each.page].stem, **each.link).run()
+        assert not (page.exception or page.toast)
+        views = [group.value for group in page.button_group if group.key.startswith("widget-view")]
+        assert views == ([each.link["view"]] if views else [])
 
 
 def test_the_plan_links_to_steps_that_exist():

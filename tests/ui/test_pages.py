@@ -19,10 +19,13 @@ from les_core.jobs import evaluating
 from les_core.jobs.job import Job, Status
 from les_core.jobs.runs import Run
 from les_core.studies.definitions import STUDIES
-from les_ui.figures.energies import histogram, layer_rules, replay
+from les_core.studies.stored import bundled_table, read_table
+from les_ui.figures.energies import histogram, layer_rules
+from les_ui.figures.studies import study_chart
 from les_ui.session import loaders, visitor
 from les_ui.views.energies import separation_remark
 from les_ui.widgets.shell import PAGES
+from les_ui.widgets.stages import replay
 
 
 @pytest.fixture(autouse=True)
@@ -230,10 +233,37 @@ def test_the_remark_on_separation_follows_the_figures():
     assert "does not grow" in separation_remark(*bundled("cifar10-hardened"))
 
 
-def test_the_replay_has_a_frame_for_every_snapshot():
-    detector = load_detector("cifar10-sensitive")
-    (part,) = replay(detector)[0].parts
-    assert len(part["order"]) == sum(len(trace.steps) for trace in detector.traces)
+def test_a_replay_keeps_each_finished_layer_beside_the_one_in_training():
+    detector = load_detector("cifar10-paper")
+    figure = replay(detector)
+    for place, (stage, _) in enumerate(figure.controls["moment"].values):
+        shown = [part["frames"][part["order"][place]] for part in figure.parts]
+        states = [re.search("<b>(.*?)</b>", panel)[1] for panel in shown]
+        assert states == (["frozen"] * stage + ["training"] + ["waiting"] * 2)[:3]
+
+
+@pytest.mark.parametrize(
+    ("name", "detector"),
+    [
+        *((name, "cifar10-paper") for name in ("energies", "threshold", "inside")),
+        *((name, "general") for name in ("attack", "break_it")),
+    ],
+)
+def test_the_detector_that_a_page_opens_on(name, detector):
+    (menu,) = (each for each in open_page(name).selectbox if each.label == "Detector")
+    assert menu.value == detector
+    assert all(" · " in option for option in menu.options)
+
+
+@pytest.mark.parametrize("name", STUDIES)
+def test_a_series_keeps_a_colour_of_its_own(name):
+    table = read_table(bundled_table(name))
+    drawn = "".join(study_chart(chart, table, "") for chart in STUDIES[name].charts)
+    pairs = set(re.findall(r'<b style="color:(#\w+)">(.*?)</b>', drawn))
+    assert len(pairs) == len({series for _, series in pairs})
+    for chart in STUDIES[name].charts:
+        colours = re.findall(r'<b style="color:(#\w+)">', study_chart(chart, table, ""))
+        assert len(colours) == len(set(colours))
 
 
 def test_labels_on_a_linear_axis_have_a_line_each():

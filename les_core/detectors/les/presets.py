@@ -67,19 +67,23 @@ _PRESETS = (
     Preset(
         _THOROUGH.changed(
             name="fast",
+            stages=_stages((300, 500, 500), rates=(0.03, 0.025, 0.025)),
             # Two long steps leave nearly the same grain as ten short ones.
             attack=Attack.of("pgd", steps=2, stride=1),
-            other_attacks=[Attack.of("grey-pgd", steps=2, stride=1)] * 2,
+            other_attacks=[Attack.of("grey-pgd", steps=2, stride=1)],
+            epsilons=(2, 2, 8),
+            # With more weight on these it loses grey attacks, and with less it flags more JPEGs.
+            copies=_copies(("jpeg", 95, 1.5)),
             crop=17,
             batch=40,
-        ).with_stages(steps=(100, 30, 30, 1000), rate=(0.03, 0.015, 0.015, 0.012)),
-        "The paper's widths, stages and λ. Unlike the paper: a whitened and clipped first layer, "
-        "a stride, faint and grey attacks, JPEG copies, and a last stage that tunes all layers.",
+        ).with_stages(stride=(1, 2, 1)),
+        "The paper's widths and λ, one layer at a time. Unlike the paper: a whitened and clipped "
+        "first layer, a stride, the logistic loss, and faint, grey and JPEG examples.",
     ),
     Preset(
         _THOROUGH,
-        "As fast, with ten attack steps and twice the training, for slightly better "
-        "figures. The bundled cifar10, cifar100 and tiny-imagenet come from it.",
+        "As fast, with ten attack steps and a last stage that tunes all layers together. The "
+        "bundled cifar10, cifar100 and tiny-imagenet come from it.",
     ),
     Preset(
         Recipe(name="paper", stages=_stages((600, 600, 600)), padding=True),

@@ -14,6 +14,7 @@ from les_core.data.everyday import EverydayChange
 MAX_STAGES = 12
 MAX_REACH = 64
 MAX_STRIDE = 16
+TUNING_STEPS = 1000
 MAX_SEED = 2**31 - 1
 LIMITS = {"images": (20, 100_000), "batch": (2, 1000), "crop": (3, 1024), "seed": (0, MAX_SEED)}
 STAGE_LIMITS = {"width": (0, 256), "target": (0, 1000), "steps": (1, 125_000), "rate": (0, 1000)}
@@ -105,6 +106,17 @@ class Recipe(Value):
     def calibration_changes(self) -> list[EverydayChange]:
         changes = (copy.change for copy in self.copies if self.calibrate_on_copies)
         return list(dict.fromkeys(changes))
+
+    @property
+    def is_stage_wise(self) -> bool:
+        """Whether each layer stays as its own stage left it, as in the paper."""
+        return len(self.layers) == len(self.stages)
+
+    def tuned(self) -> Self:
+        """With one more stage, which tunes all layers together."""
+        last = self.stages[-1]
+        together = Stage(width=0, target=last.target, steps=TUNING_STEPS, rate=last.rate / 2)
+        return self.changed(stages=[*self.stages, together])
 
     @property
     def is_long(self) -> bool:

@@ -1,11 +1,12 @@
 import numpy as np
+import pandas as pd
 
 from les_core.attacks.catalogue import PGD, RANDOM_SIGNS, Attack
 from les_core.detectors.les.presets import MIXED, preset
 from les_core.evaluation.suites import conditions_for
 from les_core.studies.cell import Budget, Cell
 from les_core.studies.findings import SOME_RATE, Evidence, Part
-from les_core.studies.study import Chart, Study, on_each
+from les_core.studies.study import Chart, Study, on_each, rows
 
 FAB = Attack.of("fab", eps=64)
 AUTHORS = (
@@ -48,8 +49,18 @@ def error_falls(found: Evidence, by: str | list[str] = "data", **wanted: str) ->
     return np.asarray(without - guarded)
 
 
+def fainter_attacks(table: pd.DataFrame) -> str:
+    faintest, faint = (
+        rows(table, recipe="paper", attack=PGD[eps])["detection_rate"].mean() for eps in (1, 2)
+    )
+    return (
+        f"Fainter attacks mostly pass: it catches {faintest:.0%} of PGD1 and {faint:.0%} of PGD2."
+    )
+
+
 STUDY = Study(
     name="attacks",
+    title="Many attacks",
     source="Table 2",
     claim=(
         "LES catches every attack but FAB and cuts the error, most in white box, for about 3 "
@@ -66,7 +77,7 @@ STUDY = Study(
     cells=on_each(cells),
     parts=(
         Part(
-            "every attack but FAB is caught",
+            "at the paper's strengths every attack but FAB is caught",
             "some attack besides FAB is missed",
             "The lowest AUC at K of any attack, box and data set",
             lambda found: found.each("auc_at_k", CASE, attack=CLAIMED).min(0),
@@ -128,7 +139,16 @@ STUDY = Study(
             PAPER_CLAIMED,
             joined=False,
         ),
-        Chart("Error with the detector", "attack", "error", "box", PAPER_CLAIMED, joined=False),
+        Chart(
+            "Error with the detector",
+            "attack",
+            "error",
+            "box",
+            PAPER_CLAIMED,
+            joined=False,
+            note="Error stays high where an attack leaves images unchanged because the classifier "
+            "had them wrong already. Those are accepted, and are not counted as attacks to catch.",
+        ),
         Chart(
             "Accuracy with no detector", "data", "accuracy_without_detector", "recipe", joined=False
         ),
@@ -142,5 +162,6 @@ STUDY = Study(
             joined=False,
         ),
     ),
+    beyond=fainter_attacks,
     data=("cifar100", "cifar10", "tiny-imagenet"),
 )

@@ -1,6 +1,7 @@
 from functools import partial
 
 import numpy as np
+import pandas as pd
 
 from les_core.attacks.catalogue import PGD
 from les_core.detectors.les.presets import MIXED, preset
@@ -8,7 +9,7 @@ from les_core.detectors.registry import KINDS
 from les_core.evaluation.suites import conditions_for
 from les_core.studies.cell import Budget, Cell
 from les_core.studies.findings import Evidence, Part
-from les_core.studies.study import Chart, Study, on_each
+from les_core.studies.study import Chart, Study, on_each, rows
 
 WITH_MODEL = [kind.title for kind in KINDS.values() if kind.reads_classifier]
 INPUT_ONLY = [kind.title for kind in KINDS.values() if kind.title not in ("LES", *WITH_MODEL)]
@@ -48,8 +49,18 @@ def saving(figure: str, rivals: list[str], found: Evidence) -> np.ndarray:
     )
 
 
+def faintest_attack(table: pd.DataFrame) -> str:
+    aucs = rows(table, recipe="mixed", attack=PGD[1]).groupby("variant")["roc_auc"].mean()
+    own, best = aucs.pop("LES"), aucs.idxmax()
+    return (
+        f"On PGD1, when all are trained on faint attacks too, its ROC-AUC is {own:.2f}, and the "
+        f"best rival's ({best}) is {aucs[best]:.2f}."
+    )
+
+
 STUDY = Study(
     name="cost",
+    title="Cost beside rivals",
     source="Table 4",
     claim="LES detects about as well as other detectors, and is far cheaper.",
     differences=(
@@ -59,10 +70,11 @@ STUDY = Study(
         "image, the classifier's included where it is needed; speed is on one core."
     ),
     cells=on_each(cells),
+    beyond=faintest_attack,
     parts=(
         Part(
-            "LES keeps up with detectors that need the model",
-            "LES falls behind detectors that need the model",
+            "on PGD4 LES keeps up with detectors that need the model",
+            "on PGD4 LES falls behind detectors that need the model",
             "ROC-AUC on white-box PGD4, LES minus the best of them",
             partial(lead_over, WITH_MODEL),
             above=-0.02,
@@ -82,8 +94,8 @@ STUDY = Study(
             above=1,
         ),
         Part(
-            "it keeps up with other input-only detectors",
-            "it falls behind other input-only detectors",
+            "on PGD4 it keeps up with other input-only detectors",
+            "on PGD4 it falls behind other input-only detectors",
             "ROC-AUC on white-box PGD4, LES minus the best input-only one",
             partial(lead_over, INPUT_ONLY),
             above=-0.02,

@@ -34,6 +34,7 @@ def loss_at_forty(figure: str, found: Evidence) -> np.ndarray:
 
 STUDY = Study(
     name="data",
+    title="Little training data",
     source="the limited-data experiment",
     claim="40% of the training set is enough.",
     differences=(

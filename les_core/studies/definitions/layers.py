@@ -11,6 +11,7 @@ def gains(found: Evidence, figure: str) -> np.ndarray:
 
 STUDY = Study(
     name="layers",
+    title="Does depth help?",
     source="Fig. 2",
     claim="Each further layer pulls natural and adversarial energies further apart.",
     differences="The λ targets make separation grow by construction, so ROC-AUC is judged too.",

@@ -26,6 +26,7 @@ def raised_by_training(found: Evidence) -> np.ndarray:
 
 STUDY = Study(
     name="lipschitz",
+    title="Layers as amplifiers",
     source="Fig. 3",
     claim=(
         "The detector's Lipschitz constant, the most it can magnify a change, rises with its "

@@ -26,6 +26,7 @@ def cells(data: str, budget: Budget) -> list[Cell]:
 
 STUDY = Study(
     name="models",
+    title="Other classifiers",
     source="Table 3",
     claim="It does not matter which model makes the training attacks, nor which the attacker uses.",
     differences="The protected narrow VGG also stands in for VGG16. Only PGD is used.",

@@ -17,6 +17,7 @@ def gain_from_low_k(figure: str, attack: Attack, found: Evidence) -> np.ndarray:
 
 STUDY = Study(
     name="percentile",
+    title="Choice of K",
     source="Fig. 5a, b",
     claim="A low K helps against weak attacks, hurts against strong ones, and costs accuracy.",
     differences="The four strengths are PGD2, 4, 8 and 16.",

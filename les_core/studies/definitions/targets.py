@@ -25,6 +25,7 @@ def lead_of_the_paper(found: Evidence) -> np.ndarray:
 
 STUDY = Study(
     name="lambda",
+    title="The λ targets",
     source="Fig. 5c",
     claim="The targets λa = (0.9, 1.3, 2.3) are the best of seven, by a small margin.",
     differences="AUC at K is averaged over PGD2, 4 and 8.",

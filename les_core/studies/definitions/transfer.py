@@ -50,6 +50,7 @@ def worst_move(attack: Attack, found: Evidence) -> np.ndarray:
 
 STUDY = Study(
     name="transfer",
+    title="Other data sets",
     source="Fig. 8",
     claim="A detector moves to another data set with only 200 of its images, for a new threshold.",
     differences="Each seed draws its own 200 calibration images. Tiny ImageNet stays at 64 pixels.",

@@ -40,6 +40,7 @@ def loss_from_batch_norm(figure: str, found: Evidence) -> np.ndarray:
 
 STUDY = Study(
     name="width",
+    title="Width of the layers",
     source="Fig. 4",
     claim="Narrower detectors separate better, and batch norm makes them worse.",
     differences=(

@@ -9,7 +9,7 @@ from les_core.evaluation.suites import COMPARISON_DATA
 from les_ui.figures.compare import cost_chart
 from les_ui.figures.words import few_images_note
 from les_ui.session import loaders, visitor
-from les_ui.session.choices import choose_button, choose_several, current_k
+from les_ui.session.choices import choose_button, choose_several, current_k, is_presenting
 from les_ui.session.messages import escape_markdown, showing_errors
 from les_ui.views.compare.entries import COMPARED, FAMILIES, MEAN, all_lines
 from les_ui.widgets import own_data
@@ -42,9 +42,10 @@ def show_results() -> None:
     rates = [lines[name] for name in names]
     lines = all_lines(by_auc=True)[0] if figure == "roc-auc" else lines
     shown = [lines[name] for name in names]
-    top.markdown(escape_markdown(f"{_where_the_model_helps(rates, k)} A cell opens on Threshold."))
     with table:
         show_case_table(shown, k, "comparison", EXPLANATION)
+        finding = f"{_where_the_model_helps(rates, k)} A cell opens on Threshold."
+        (table if is_presenting() else top).markdown(escape_markdown(finding))
         for line in shown:
             for doubt in filter(
                 None, (line.warning, few_images_note(line.evaluation.natural_count))

@@ -5,7 +5,7 @@ import streamlit as st
 
 from les_core.detectors.library import detector_names, own_detector_names
 from les_ui.figures.tables import html_table
-from les_ui.figures.words import detector_settings
+from les_ui.figures.words import detector_settings, explained
 from les_ui.session import loaders, visitor
 from les_ui.session.choices import choose_several
 from les_ui.session.messages import escape_markdown
@@ -25,6 +25,6 @@ def show_settings() -> None:
     table = pd.DataFrame({each.name: detector_settings(each) for each in detectors})
     table = table.fillna("–").rename_axis("(setting)").reset_index()
     differing = {row for row, values in enumerate(table.to_numpy()) if len(set(values[1:])) > 1}
-    st.caption("Marked rows differ.")
+    st.caption(f"Marked rows differ. {explained(table.to_string())}")
     st.html(html_table(table, table.to_numpy(), differing))
     table_downloads(table, "settings")

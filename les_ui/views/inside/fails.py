@@ -4,10 +4,11 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
+import numpy as np
 import streamlit as st
 
 from les_core.data.everyday import EVERYDAY_CHANGES, EverydayChange
-from les_ui.figures.directions import FLOOR, Curve, rounded, variance_chart
+from les_ui.figures.directions import FLOOR, Curve, depth_chart, heard_remark, variance_chart
 from les_ui.figures.images import around_grey
 from les_ui.session.messages import escape_markdown, showing_errors
 from les_ui.views.inside.subject import Subject
@@ -20,7 +21,6 @@ from les_ui.widgets.pictures import show_banner, show_pictures
 if TYPE_CHECKING:
     from les_core.workflows.lab import AttackResult
 
-COLOUR_ONLY = "cifar10-paper"
 JPEG_QUALITY = EVERYDAY_CHANGES["jpeg"].control.at(75)
 
 
@@ -61,8 +61,7 @@ CASES = (
         "grey",
         "A grey attack",
         "It moves red, green and blue alike, so it dips at every coloured pattern. Only filters "
-        f"that also listen to grey can hear it. Those of {COLOUR_ONLY} hardly do: try it on "
-        "the cat.",
+        "that also listen to grey can hear it.",
         lambda subject: subject.result("grey-pgd"),
     ),
     Case(
@@ -76,9 +75,9 @@ CASES = (
 
 def show_failures(subject: Subject) -> None:
     st.markdown(
-        "The detector listens where the purple bars stand. Above them, compare each **change** "
-        f"(orange) with plain {subject.attack.title}'s (grey): an attack that stays low there "
-        "can slip past, and anything harmless that is high there can raise a false alarm."
+        "The first layer listens where the purple bars stand. Above them, compare each **change** "
+        f"(orange) with plain {subject.attack.title}'s (grey). The small chart then follows the "
+        "energy to the last layer, which alone decides."
     )
     subject.result()
     cells = [cell for _ in CASES[::2] for cell in st.columns(2, border=True)]
@@ -114,17 +113,20 @@ def _show_case(subject: Subject, case: Case) -> None:
     headline, style = verdict_on(result, is_attack=case.is_attack, flagged=verdict.adversarial)
     already = subject.lab.verdict(result.before, subject.k).adversarial
     heard = (shares @ change.variances) / max(shares @ reference.variances, 1e-9)
+    images = np.stack([result.before.pixels, result.after.pixels, plain.after.pixels])
+    energies = detector.layer_energies(images).numpy()
     with above:
         doubt = " The image is flagged without the change too, so try another." * already
         show_banner(headline, energy_words(verdict) + doubt, style)
-        figure = variance_chart(directions, shares, natural, change, [reference], 15, FLOOR)
+        figure = variance_chart(directions, shares, natural, change, [reference], 12, FLOOR)
         show_explorable(figure, f"fails-{case.key}")
-        picture, words = st.columns([1, 4])
+        picture, depth = st.columns([1, 3], vertical_alignment="center")
         with picture:
             gain = 127 / subject.attack.settings["eps"]
             show_pictures([(around_grey(result.perturbation, gain), "the change")], "7rem")
-        words.markdown(
-            f"{case.idea} Where layer 1 listens, it has **{rounded(100 * heard)}%** of "
-            f"{reference.name}'s variance. The classifier sees "
-            f"“{escape_markdown(result.after.label)}”."
-        )
+        with depth:
+            show_explorable(depth_chart(energies, verdict.threshold), f"depth-{case.key}")
+        before, after = result.before.energy, result.after.energy
+        remark = heard_remark(heard, reference.name, before, after, verdict.threshold)
+        label = escape_markdown(result.after.label)
+        st.markdown(f"{case.idea} {remark} The classifier sees “{label}”.")

@@ -2,11 +2,11 @@
 
 from typing import TYPE_CHECKING
 
-import numpy as np
 import streamlit as st
 
 from les_core.detectors.calibration import is_flagged
 from les_core.detectors.les.detector import LesDetector
+from les_ui.figures.layers import layers_remark
 from les_ui.session.messages import escape_markdown
 from les_ui.views.inside.subject import Subject
 from les_ui.widgets.layer_explorer import layer_explorer
@@ -15,8 +15,8 @@ if TYPE_CHECKING:
     from les_core.workflows.lab import AttackResult
 
 WINDOWS_NOTE = (
-    "This detector takes its last layer's energy in windows, and loud ones count more, so that it "
-    "hears an attack on a part of a picture. The verdict's pieces allow for that."
+    "This detector averages its last map in overlapping windows. Their cubic mean, the cube root "
+    "of their mean cube, favours loud windows, so it hears an attack on a part of a picture."
 )
 
 
@@ -24,8 +24,8 @@ def show_layers(subject: Subject) -> None:
     detector, result = subject.detector, subject.result()
     _explore(detector, result, subject.lab.verdict(result.before, subject.k).threshold)
     st.caption(
-        "A layer's energy is the mean size of its outputs, whatever their sign, and only the last "
-        f"layer's decides. {WINDOWS_NOTE * detector.recipe.any_picture}"
+        "A layer's energy is the average size of its outputs, whatever their sign, and only the "
+        f"last layer's decides. {WINDOWS_NOTE * detector.recipe.any_picture}"
     )
 
 
@@ -34,16 +34,11 @@ def _explore(detector: LesDetector, result: AttackResult, threshold: float) -> N
     from les_core.workflows.anatomy import Anatomy
 
     clean, attacked = (Anatomy.of(detector, each.pixels) for each in (result.before, result.after))
-    ratios = np.divide(attacked.layer_energies, np.maximum(clean.layer_energies, 1e-9))
     before, after = escape_markdown(result.before.label), escape_markdown(result.after.label)
     label = f"from “{before}” to “{after}”" if result.label_changed else f"as “{before}”"
     verb = "changes" if result.label_changed else "leaves"
-    deeper = f" and **{ratios[-1]:.1f}** times in layer {len(ratios)}" * (len(ratios) > 1)
-    st.markdown(
-        f"{result.attack.title} {verb} the label {label}. Bright is loud: the attacked "
-        f"image has **{ratios[0]:.1f}** times the energy in layer 1{deeper}. Choose a layer "
-        "to look closer."
-    )
+    remark = layers_remark(detector.recipe, clean, attacked)
+    st.markdown(f"{result.attack.title} {verb} the label {label}. {remark}")
     if is_flagged(clean.energy, threshold):
         st.caption("This image is flagged before any attack. Another may show the contrast better.")
     layer_explorer(detector, (clean, attacked), threshold)

@@ -30,6 +30,7 @@ if TYPE_CHECKING:
     from les_core.workflows.lab import Lab
 
 EXAMPLE = "coffee"
+LOADING = "Loading the classifier to attack. The first time, this takes a few seconds…"
 BROWSED_IMAGES = 200
 OFFLINE_CLASSIFIER = "cifar10-vgg"
 
@@ -52,7 +53,7 @@ class ChosenImage:
         return cls(f"upload {upload.key}", upload, is_upload=True)
 
 
-def select_image(*, with_challenges: bool = True) -> ChosenImage | None:
+def select_image(*, with_challenges: bool = True, example: str = EXAMPLE) -> ChosenImage | None:
     at_hand = [name for name, entry in PUBLIC_SETS.items() if entry.at_hand(visitor.workspace())]
     sources = ["Photos", "Upload", "Camera", *(["Data set"] if at_hand else [])]
     every = Challenge.all(visitor.workspace()) if visitor.serving().shared else []
@@ -86,8 +87,8 @@ def select_image(*, with_challenges: bool = True) -> ChosenImage | None:
     name = st.selectbox(
         "Photo",
         names,
-        names.index(EXAMPLE),
-        key="photo",
+        names.index(example),
+        key=f"photo-{example}",
         label_visibility="collapsed",
         persist_state="session",
     )
@@ -162,6 +163,10 @@ def select_detector() -> Detector:
     return model_menus.select_detector(DEFAULT_DETECTOR, "lab-detector")
 
 
+def is_own_image() -> bool:
+    return st.session_state.get("source") in ("Upload", "Camera")
+
+
 def select_k(image: ChosenImage | None) -> float:
     return image.challenge.rules.k if image and image.challenge else k_slider()
 
@@ -184,19 +189,18 @@ def select_models(image: ChosenImage | None) -> dict[str, str | None]:
             )
         )
         return {}
-    left, right = st.columns(2)
+    detector, (left, right) = select_detector().name, st.columns(2)
     with left:
         classifier = model_menus.choose_model(
             "Classifier", "classifier", "by size", "The model that is protected."
         )
     with right:
-        detector = select_detector().name
-    attacker = model_menus.choose_model(
-        "Attacker's model",
-        "attacker",
-        "the classifier (white box)",
-        "With another model than the classifier, the attack is a black-box one.",
-    )
+        attacker = model_menus.choose_model(
+            "Attacker's model",
+            "attacker",
+            "white box",
+            "In white box it is the classifier itself. Any other model makes a black-box attack.",
+        )
     return {"classifier": classifier, "attacker": attacker, "detector": detector}
 
 
@@ -204,21 +208,21 @@ def open_lab(image: ChosenImage, models: dict[str, str | None]) -> Lab:
     """Without the network, the bundled CIFAR-10 models serve instead."""
     work.stop_if_cancelled()
     if image.challenge:
-        with st.spinner("Loading the models…"):
+        with st.spinner(LOADING):
             from les_core.classroom.challenges.marking import challenge_lab
 
             return challenge_lab(image.challenge)
     reads = loaders.any_detector(models.get("detector") or DEFAULT_DETECTOR).reads
     if image.data and not (reads or models.get("classifier") or models.get("attacker")):
         models = models | {"classifier": default_roles(image.data).classifier}
-    with st.spinner("Loading the models…"):
+    with st.spinner(LOADING):
         from les_core.workflows.lab import Lab
 
     wanted = (image.file.size, *models.values())
     unreachable = st.session_state.setdefault("unreachable", set())
     if wanted not in unreachable:
         try:
-            with work.waiting() as progress:
+            with st.spinner(LOADING), work.waiting() as progress:
                 return Lab.for_image(
                     image.file.size, **models, progress=progress, workspace=visitor.workspace()
                 )

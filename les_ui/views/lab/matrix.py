@@ -13,7 +13,7 @@ from les_ui.widgets.case_table import Cell, Line, rate_cells, show_case_table
 from les_ui.widgets.selection import offer_evaluation
 
 EXPLANATION = (
-    "The PGD attacks are black-box. The adaptive one has the classifier and the detector, ε = "
+    "The adaptive attack has the classifier and the detector, ε = "
     "8/255, and knows K: its figure is the best of its stored attempts at this K and below."
 )
 

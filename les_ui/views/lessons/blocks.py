@@ -14,7 +14,7 @@ import les_core
 from les_ui.figures.explorable import Explorable
 from les_ui.figures.tables import html_table
 from les_ui.session.choices import remember
-from les_ui.views.lessons.chapters import Chapter
+from les_ui.views.lessons.chapters import Chapter, Section
 from les_ui.views.lessons.questions import Question
 from les_ui.widgets.explorable import show_explorable
 from les_ui.widgets.pictures import show_verdict
@@ -28,14 +28,15 @@ def figure(name: str) -> Any:
     return getattr(import_module(f"les_ui.views.lessons.figures.{module}"), function)()
 
 
-def show_figure(name: str) -> None:
-    drawn, key = figure(name), name.replace(".", "-")
+def show_figure(section: Section) -> None:
+    drawn, key = figure(section.figure), section.figure.replace(".", "-")
     if isinstance(drawn, Explorable | str):
         show_explorable(drawn, key)
     else:
         table = re.sub(r"\(.*?\)", r"<small>\g<0></small>", html_table(drawn, drawn.to_numpy()))
         st.html(f'<div class="report">{table}</div>')
         table_downloads(drawn, key)
+    st.caption(section.shows)
 
 
 @cache

@@ -10,6 +10,7 @@ import numpy as np
 from les_core.attacks.catalogue import PGD, RANDOM_SIGNS
 from les_core.base.storage import Value
 from les_core.base.workspace import ASSETS
+from les_core.detectors.les.presets import preset
 from les_core.evaluation.intervals import rate_interval
 from les_ui.figures.directions import rounded
 from les_ui.views.lessons import example, stored
@@ -32,6 +33,7 @@ class Section(Claiming):
     question: str = ""  # what follows stays hidden until it is answered
     figure: str
     point: str  # what to look at
+    shows: str  # the detector, the images and the box
     after: str = ""
     replays: bool = False  # offers the training of the filters, which takes a model
 
@@ -80,6 +82,7 @@ TEMPLATES.filters |= {"percent": "{:.0%}".format, "whole": "{:,.0f}".format, "ro
 TEMPLATES.globals |= vars(example) | vars(stored)
 TEMPLATES.globals |= {
     "PGD": PGD,
+    "preset": preset,
     "NOISE": RANDOM_SIGNS,
     "rate_interval": rate_interval,
     "added": _added,

@@ -99,7 +99,7 @@ def _show_section(section: Section, reminders: Reminders) -> None:
     if section.question and not _ask(QUESTIONS[section.question]):
         return
     with st.container(key=f"figure-{section.figure}"):
-        show_figure(section.figure)
+        show_figure(section)
         st.html(f'<p class="point">{escape(section.point)}</p>')
     if section.after:
         st.markdown(reminders.added_to(section.after), unsafe_allow_html=True)

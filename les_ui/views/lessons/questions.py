@@ -93,12 +93,12 @@ def transfer_flips() -> Finding:
 
 @_asks(
     "energy",
-    "The detector was trained against PGD8. What share of PGD2 images, whose budget is a quarter "
-    "of that, does it flag?",
+    "The detector was trained against PGD8. What share of black-box PGD2 images, whose budget is "
+    "a quarter of that, does it flag?",
 )
 def faint_caught() -> Finding:
     faint, strong = flagged(trial(PGD[2])), flagged(trial(PGD[8]))
-    return _band(faint), f"It flags {faint:.0%} of PGD2, and {strong:.0%} of PGD8."
+    return _band(faint), f"It flags {faint:.0%} of black-box PGD2, and {strong:.0%} of PGD8."
 
 
 @_asks(
@@ -165,7 +165,7 @@ def grey_caught() -> Finding:
     )
 
 
-@_asks("choosing-k", "We lower K from 95 to 80. What happens to ROC-AUC on PGD2?", TRENDS)
+@_asks("choosing-k", "We lower K from 95 to 80. What happens to ROC-AUC on black-box PGD2?", TRENDS)
 def auc_and_k() -> Finding:
     faint = trial(PGD[2])
     return TRENDS.index("it stays the same"), (

@@ -100,7 +100,7 @@ def _answer(question: Question) -> None:
 def _figure(section: Section) -> None:
     st.title(section.heading, anchor=False)
     st.html(f'<p class="point">{escape(section.point)}</p>')
-    show_figure(section.figure)
+    show_figure(section)
 
 
 def _exercise(shown: Chapter) -> None:

@@ -7,13 +7,13 @@ from les_core.base.workspace import CHECKPOINTS
 from les_core.data.everyday import EverydayChange
 from les_core.detectors.calibration import DEFAULT_K
 from les_core.detectors.les.detector import LesDetector
+from les_core.detectors.library import PAPER_DETECTOR
 from les_core.evaluation.results import Box, Evaluation, Suite, evaluation_path
 from les_core.evaluation.trial import Trial
 from les_ui.figures.explorable import K_VALUES
 from les_ui.widgets.base_rates import BaseRates
 
-# The essay follows the detector that has the paper's network and loss.
-PAPER, DEFAULT, HARDENED = "cifar10-paper", "cifar10", "cifar10-hardened"
+PAPER, THOROUGH, HARDENED = PAPER_DETECTOR, "cifar10", "cifar10-hardened"
 GREY = Attack.of("grey-pgd")
 JPEG = EverydayChange(name="jpeg", amount=95)
 GRAIN = EverydayChange(name="noise", amount=2)

@@ -3,9 +3,10 @@
 from functools import cache
 from pathlib import Path
 
+import numpy as np
 import streamlit as st
 
-from les_core.attacks.catalogue import PGD
+from les_core.attacks.catalogue import PGD, Attack
 from les_core.detectors.calibration import DEFAULT_K
 from les_core.workflows.showcase import Showcase
 from les_ui.figures.explorable import Explorable
@@ -56,7 +57,10 @@ def _own() -> tuple[Explorable, str] | None:
         return None
     lab = open_lab(image, {})
     with st.spinner(f"Attacking it at {len(PGD)} strengths…"):
-        results = [attacked(image, lab, attack, DEFAULT_K) for attack in PGD.values()]
+        # Left to itself, an attack turns one kind of cat into another, which shows no mistake.
+        ranked = np.argsort(lab.read(image.file.fitted(lab.classifier).pixels).probabilities)
+        aimed = Attack.of("pgd", target=int(ranked[len(ranked) // 2]))
+        results = [attacked(image, lab, aimed.with_eps(eps), DEFAULT_K) for eps in PGD]
     showcase = Showcase.of(lab, results, DEFAULT_K)
     note = escape_markdown(image.file.fitted(lab.classifier).note)
     return twins_book(showcase), f"{_source(showcase)} {note}"

@@ -1,5 +1,6 @@
 """What the Train page does to runs: only to the one on screen, and once however often asked."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import streamlit as st
@@ -7,6 +8,7 @@ import streamlit as st
 from les_core.classroom import room
 from les_core.data.sources import check_data
 from les_core.detectors.les.recipe import Stage
+from les_core.detectors.les.trace import TrainedStage
 from les_core.jobs.job import JobRequest
 from les_core.jobs.processes import keep_one_warm
 from les_core.jobs.runs import Plan, Run
@@ -31,7 +33,7 @@ def run_button(run: Run, label: str, **settings: Any) -> bool:
     )
 
 
-def start(plan: Plan, name: str, *, one_stage: bool) -> Run:
+def start(plan: Plan, name: str, *, one_stage: bool, done: Sequence[TrainedStage] = ()) -> Run:
     """Equal plans give equal detectors, so one that is under way is not started again."""
     plan = plan.changed(data=check_data(visitor.workspace(), plan.data))
     with work.launching:
@@ -41,6 +43,8 @@ def start(plan: Plan, name: str, *, one_stage: bool) -> Run:
         visitor.check_space(adding_detector=True)
         run = Run.create(visitor.workspace(), plan, name)
         try:
+            for depth, stage in enumerate(done):
+                run.write_stage(depth, stage)
             resume(run, one_stage=one_stage)
         except BaseException:  # A refusal, or Streamlit ending this page for the next click.
             run.remove_folder()

@@ -10,7 +10,7 @@ from les_core.classroom import room
 from les_core.detectors.les.presets import PRESETS
 from les_core.detectors.les.recipe import MAX_SEED, Recipe, Stage
 from les_core.jobs.runs import Plan
-from les_ui.figures.words import duration
+from les_ui.figures.words import JARGON, duration, explained
 from les_ui.session import visitor, work
 from les_ui.session.choices import remember
 from les_ui.session.messages import showing_errors
@@ -36,9 +36,9 @@ def new_run_form() -> None:
     left, right = st.columns(2)
     with left:
         data = select_data("train")
-    name = right.selectbox("Recipe", list(PRESETS), help="A named set of training settings.")
+    name = right.selectbox("Recipe", list(PRESETS), help=JARGON["recipe"])
     preset = PRESETS[name]
-    st.caption(preset.summary)
+    st.caption(f"{preset.summary} {explained(preset.summary)}")
     left, right = st.columns(2)
     models = classifier_names(visitor.workspace())
     if visitor.is_student():
@@ -120,8 +120,7 @@ def _advanced(recipe: Recipe, attack: str) -> Recipe:
             optimisers := ["whitened", "soap", "adam", "sgd"],
             optimisers.index(recipe.optimiser),
             help="Whitened is Adam in coordinates where every 3×3 pattern is equally strong. "
-            "SOAP keeps adapting such coordinates. Plain Adam and SGD stay at chance for "
-            "thousands of steps.",
+            f"{JARGON['soap']} Plain Adam and SGD stay at chance for thousands of steps.",
             key=f"optimiser-{key}",
         ),
         "padding": left.checkbox("Zero padding", recipe.padding, key=f"padding-{key}"),

@@ -2,25 +2,24 @@
 
 import streamlit as st
 
-from les_core.base.ranking import roc_auc
 from les_core.detectors.baselines.baseline import Baseline
 from les_core.detectors.les.recipe import Recipe
 from les_core.detectors.les.trace import Trace
 from les_core.detectors.library import require_les
 from les_core.jobs.job import Status
 from les_core.jobs.runs import Run
-from les_ui.figures.energies import histogram, loss_curve, target_rules
 from les_ui.figures.words import few_images_note, needs
 from les_ui.session import loaders, work
 from les_ui.session.choices import remember
-from les_ui.session.messages import showing_errors
+from les_ui.session.messages import escape_markdown, showing_errors
 from les_ui.views.training import actions
 from les_ui.views.training.files import show_files
 from les_ui.views.training.form import stage_editor
+from les_ui.views.training.tuning import show_tuning
 from les_ui.widgets.explorable import show_explorable
-from les_ui.widgets.pictures import card
 from les_ui.widgets.selection import evaluate_unasked
 from les_ui.widgets.shell import PAGES
+from les_ui.widgets.stages import in_a_row, stage_panel
 
 
 def show_run(run: Run) -> None:
@@ -67,27 +66,15 @@ def _show_training(run: Run) -> None:
         with st.container(horizontal=True):
             _redo(run)
             show_files(run)
+    if run.finished:
+        with showing_errors():
+            show_tuning(run)
 
 
 def show_stages(recipe: Recipe, traces: list[Trace], done: int) -> None:
     """`traces` may hold one more than the stages done: the one in training."""
-    panels, thawed = [], len(traces) > done and not recipe.stages[done].width
-    for index, stage in enumerate(recipe.stages):
-        layer = sum(bool(earlier.width) for earlier in recipe.stages[: index + 1])
-        heading = f"Layer {layer}, {stage.width} channels" if stage.width else "All layers together"
-        if index >= len(traces):
-            panels.append(card(heading, "waiting", f"{stage.steps:,} steps"))
-            continue
-        trace, rules = traces[index], target_rules(recipe.natural_target, stage.target)
-        state = "training" if index >= done else "tuning again" if thawed else "frozen"
-        remark = f"ROC-AUC {roc_auc(*trace.energies[-1]):.3f}"
-        panels.append(
-            card(heading, state, remark, "frozen" if state == "frozen" else "active")
-            + histogram(trace.energies[-1], "", rules, height=9)
-            + loss_curve(trace, stage.steps)
-        )
-    body = "".join(f"<div>{panel}</div>" for panel in panels)
-    show_explorable(f'<div class="panels" style="--panel:12rem">{body}</div>', "stages")
+    panels = (stage_panel(recipe, index, traces, (done, -1)) for index in range(len(recipe.stages)))
+    show_explorable(in_a_row(panels), "stages")
 
 
 def _stages(run: Run, status: Status) -> None:
@@ -97,9 +84,9 @@ def _stages(run: Run, status: Status) -> None:
     show_stages(run.plan.recipe, traces, len(stages))
     if traces:
         st.caption(
-            "Watch the hills part. They are the energies of held-out images, with one orange hill "
-            "for each attack strength; the faintest stays among the blue. ROC-AUC is 0.5 when "
-            "orange and blue coincide, and 1 when they do not touch. "
+            "Watch the hills part. They are the energies of held-out images, and of their copies "
+            f"attacked through {escape_markdown(run.plan.substitute)}. ROC-AUC is 0.5 when orange "
+            "and blue coincide, and 1 when they do not touch. "
             + few_images_note(traces[0].energies.shape[-1], "held-out")
         )
 

@@ -75,7 +75,7 @@ def test_a_new_server_takes_over_running_and_waiting_jobs(home):
 
 def test_limits(home, detector, monkeypatch):
     with pytest.raises(LesError, match="64 channels"):
-        room.check_recipe(preset("fast").with_stages(width=(8, 8, 65, 0)))
+        room.check_recipe(preset("fast").with_stages(width=(8, 8, 65)))
     for number in range(room.MAX_OWN_DETECTORS):
         save_as(workspace(), detector, f"d{number}")
     with pytest.raises(LesError, match="Delete one"):

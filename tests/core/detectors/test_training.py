@@ -146,14 +146,18 @@ def test_every_recipe_runs(name, tile_folder):
 
 
 def test_a_value_for_each_layer_leaves_the_tuning_stage_alone():
-    recipe = preset("fast").with_stages(width=(4, 5, 6))
-    assert (recipe.widths, recipe.stages[3]) == ([4, 5, 6], preset("fast").stages[3])
+    recipe = preset("thorough").with_stages(width=(4, 5, 6))
+    assert (recipe.widths, recipe.stages[3]) == ([4, 5, 6], preset("thorough").stages[3])
 
 
 def test_a_newcomer_s_first_detector():
     bench = Bench.load(workspace(), "photo-tiles", 32, 600)
     attacks = [PGD[2], PGD[4], Attack.of("grey-pgd")]
-    table = bench.evaluate(train_detector(), conditions_for(attacks, ["black"])).table()
+    detector = train_detector()
+    evaluation = bench.evaluate(detector, conditions_for(attacks, ["black"]))
+    table, gaps = evaluation.table(), [evaluation.trial(1).separation(n) for n in range(3)]
+    assert detector.recipe.is_stage_wise
+    assert gaps[2] > 1.2 * gaps[1] > 1.2**2 * gaps[0] > 0
     assert 0.03 <= table["false_alarm_rate"][0] <= 0.08
     assert (table["detection_rate"] >= [0.7, 0.95, 0.85]).all()
 

@@ -29,8 +29,10 @@ def test_each_kind_of_view_draws(server, visit):
 def test_stage_by_stage_then_stress_and_a_study(visit, tmp_path):
     with serving(tmp_path / "home") as server:
         visitor = visit(server)
-        frozen = visitor.page.locator(".card.frozen")
+        frozen = visitor.page.locator(".st-key-stages .card.frozen")
         visitor.open("train")
+        visitor.page.get_by_role("slider", name="Training").press("Home")
+        expect(visitor.page.locator(".card b")).to_have_text(["training", "waiting", "waiting"])
         visitor.pick("Recipe", "paper-sgd")
         visitor.sees("The stages will take about")
         visitor.pick("Recipe", "fast")
@@ -44,6 +46,15 @@ def test_stage_by_stage_then_stress_and_a_study(visit, tmp_path):
         expect(frozen).to_have_count(1)
         visitor.press("Resume")
         visitor.sees("Finished, evaluated and saved")
+        expect(frozen).to_have_count(3)
+        visitor.click_twice(visitor.button("Tune all layers together"), 40)
+        visitor.sees("Before and after tuning")
+        before, after = (Run(workspace(), name).stages() for name in ("my fast", "my fast tuned"))
+        assert (len(before), len(after), len(Run.all(workspace()))) == (3, 4, 2)
+        assert (before[0].layers[0][0] == before[2].layers[0][0]).all()
+        assert (before[0].layers[0][0] != after[3].layers[0][0]).any()
+        visitor.press("Delete")
+        visitor.press("Delete “my fast tuned” for good")
 
         visitor.open("break_it?view=A+whole+test+set")
         visitor.press("Evaluate")

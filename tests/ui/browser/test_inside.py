@@ -10,7 +10,8 @@ from driving import PHONE
 from PIL import Image
 from playwright.sync_api import expect
 
-from les_core import load_detector, read_image
+from les_core import Attack, load_detector, read_image
+from les_core.base.workspace import ASSETS
 from les_core.data.tiles import bundled_photos
 from les_core.detectors.les.recipe import Stage
 from les_core.workflows.lab import Lab
@@ -43,10 +44,13 @@ def test_the_start_page_follows_the_drag_then_takes_a_photo(server, visit, tmp_p
     visitor.press("Try your own photo")
     read_image(bundled_photos()[4]).resize((32, 32)).save(photo := tmp_path / "mine.png")
     visitor.upload(photo)
-    own = Lab.for_image((32, 32)).attack(photo)
+    lab = Lab.for_image((32, 32))
+    own = lab.attack(photo)
+    aimed = lab.attack(photo, Attack.of("pgd", target=int(np.argsort(own.before.probabilities)[5])))
+    visitor.sees(f"aiming at “{aimed.after.label}”")
     expect(page.locator(".readout.clean b").first).to_have_text(own.before.label)
     slider.press("ArrowRight")
-    expect(page.locator(".readout.attacked .shown")).to_contain_text(f"{own.after.energy:.2f}")
+    expect(page.locator(".readout.attacked .shown")).to_contain_text(f"{aimed.after.energy:.2f}")
 
     page.get_by_role("link", name="Look inside the detector").click()
     expect(page.locator(".total.attacked")).to_contain_text(f"{own.after.energy:.3f}")
@@ -54,7 +58,7 @@ def test_the_start_page_follows_the_drag_then_takes_a_photo(server, visit, tmp_p
     second_tab.goto(server.url)
     expect(second_tab.locator(".readout.clean b").first).to_have_text(stops[0].label)
     page.reload()
-    expect(page.locator(".layer-flow header").first).to_contain_text("224×224")
+    expect(page.get_by_role("combobox", name="Photo")).to_have_value("cat")
 
 
 @pytest.fixture
@@ -79,7 +83,7 @@ def odd_detector(server):
 @pytest.mark.parametrize("name", ["general", "odd"])
 def test_pointing_gives_the_detector_s_own_outputs(server, visit, odd_detector, resnet18, name):
     lab = Lab.for_image((600, 400), detector=odd_detector if name == "odd" else name)
-    result = lab.attack(bundled_photos()[4])
+    result = lab.attack(ASSETS / "photos" / "cat.jpg")
     pixels = torch.tensor(np.stack([result.before.pixels, result.after.pixels])) / 255
     outputs = [output.numpy().copy() for output in lab.detector.network.outputs(pixels)]
     visitor = visit(server)

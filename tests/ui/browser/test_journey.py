@@ -28,6 +28,18 @@ MAIN_RESULTS = {
 }
 
 
+def test_a_lecture_s_detours_fit_the_projector(server, visit):
+    lecturer = visit(server, viewport={"width": 1280, "height": 720})
+    for link, selector in {"inside": "output b", "compare": ".heat td"}.items():
+        lecturer.open(f"{link}?present=1")
+        last, bar = (
+            lecturer.page.locator(selector).last,
+            lecturer.page.locator(".st-key-navigation"),
+        )
+        expect(last).to_be_in_viewport(ratio=1)
+        assert last.bounding_box()["y"] + last.bounding_box()["height"] <= bar.bounding_box()["y"]
+
+
 def test_a_link_opened_first_and_the_k_control(server, visit):
     student = visit(server)
     page = student.page
@@ -42,7 +54,10 @@ def test_a_link_opened_first_and_the_k_control(server, visit):
     page.mouse.move(box["x"] + 0.8 * box["width"], box["y"] + box["height"] / 2)
     page.mouse.down()
     page.mouse.move(box["x"] + 0.4 * box["width"], box["y"] + box["height"] / 2, steps=4)
-    k, evaluation = float(slider.get_attribute("aria-valuetext")), stored_evaluation("cifar10")
+    k, evaluation = (
+        float(slider.get_attribute("aria-valuetext")),
+        stored_evaluation("cifar10-paper"),
+    )
     threshold = np.percentile(evaluation.calibration, k)
     caught = (evaluation.trial_of(PGD[1]).energies()[1] > threshold).sum()
     # The button is still down.
@@ -196,7 +211,7 @@ def test_training_outlives_a_reload_and_a_killed_server(visit, tmp_path):
         student.use_few_pairs()
         student.press("Train all stages")
         student.page.reload()
-        student.page.locator(".card.frozen").first.wait_for()
+        student.page.locator(".st-key-stages .card.frozen").first.wait_for()
         student.page.close()
     with serving(tmp_path / "home", **offline) as second:
         student = visit(second)
@@ -217,4 +232,4 @@ def test_training_outlives_a_reload_and_a_killed_server(visit, tmp_path):
         student.go("Attack lab")
         student.sees("the bundled CIFAR-10 classifier serves")
         student.page.goto(report.as_uri())
-        expect(student.page.locator(".sketch")).to_have_count(8)
+        expect(student.page.locator(".sketch")).to_have_count(7)

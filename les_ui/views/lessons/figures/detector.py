@@ -7,13 +7,14 @@ from les_core.base.ranking import roc_auc
 from les_core.detectors.calibration import is_flagged
 from les_core.evaluation.metrics import separation
 from les_ui.figures.colours import ADVERSARIAL, NATURAL, SERIES
-from les_ui.figures.energies import KINDS, Hills, replay
+from les_ui.figures.energies import KINDS, Hills
 from les_ui.figures.explorable import Control, Explorable, side_by_side
 from les_ui.figures.images import full_contrast, heat
 from les_ui.views.lessons import example, stored
 from les_ui.views.lessons.example import cat
 from les_ui.views.lessons.figures.parts import against_threshold, flow, strength
 from les_ui.widgets.pictures import card, cards, picture
+from les_ui.widgets.stages import replay
 
 
 def one_filter() -> Explorable:
@@ -73,18 +74,7 @@ def noisy_hills() -> Explorable:
 
 
 def training() -> Explorable:
-    detector = stored.detector()
-    figure, chart = replay(detector)
-
-    def states(moment: tuple[int, int]) -> str:
-        now, loss = moment[0], detector.traces[moment[0]].losses[moment[1]]
-        words = [("frozen", "frozen")] * now + [(f"loss {loss:.2f}", "active")]
-        words += [("waiting", "")] * (len(detector.traces) - len(words))
-        return cards(
-            *(card(f"Layer {n}", word, "", style) for n, (word, style) in enumerate(words, 1))
-        )
-
-    return figure.showing(chart, figure.live(states, "div"))
+    return replay(stored.detector(), from_start=True)
 
 
 def depth() -> Explorable:

@@ -122,7 +122,7 @@ def intervals() -> Explorable:
 
 def report_card() -> pd.DataFrame:
     rows: dict[str, dict[str, str]] = {}
-    for name in (stored.PAPER, stored.DEFAULT, stored.HARDENED):
+    for name in (stored.PAPER, stored.THOROUGH, stored.HARDENED):
         for test, (hits, total) in _tally(name).items():
             low, high = rate_interval(hits, total)
             rows.setdefault(test, {"test": test})[name] = (
