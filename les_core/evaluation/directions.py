@@ -6,8 +6,6 @@ from typing import Self
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-ROUNDING_VARIANCE = 1 / 12  # of rounding to whole levels, alike in every direction
-
 
 def patch_covariance(images: np.ndarray, side: int) -> np.ndarray:
     """Of every side×side patch of 3×H×W or N×3×H×W values, each laid out as a kernel is."""

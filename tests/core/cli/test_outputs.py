@@ -14,7 +14,7 @@ COMMANDS = {
     "export --detector OWN": "onnx",
     "evaluate --detector OWN --data photo-tiles --images 10 --attack noise": "safetensors",
     "calibrate TILES --detector OWN": "safetensors",
-    "train --images 40 --steps 2,2,2,2": "safetensors",
+    "train --images 40 --steps 2,2,2": "safetensors",
 }
 
 
@@ -56,7 +56,7 @@ def test_a_json_file_holds_json(run, tmp_path):
         ("attack TILES --out x --eps 0.03", "units of 1/255"),
         ("train --out x --eps 0.5", "units of 1/255"),
         ("evaluate --attack pgd:0.03", "units of 1/255"),
-        ("train --out x --widths 8,1.5,32,0", "must be a whole number"),
+        ("train --out x --widths 8,1.5,32", "must be a whole number"),
         ("train --out x --images 3", "at least 20"),
     ],
 )
@@ -90,7 +90,7 @@ def test_a_detector_that_asks_for_gigabytes_is_refused(tmp_path):
 
 def test_data_that_shares_a_detector_s_name_is_not_that_detector(les, detector):
     detector.save(path := saved_path(workspace(), "photo-tiles"))
-    assert les("train", "--images", 40, "--steps", "2,2,2,2", "--out", path, "--force")[0] == 0
+    assert les("train", "--images", 40, "--steps", "2,2,2", "--out", path, "--force")[0] == 0
 
 
 def test_onnxruntime_loads_with_its_telemetry_off(monkeypatch):

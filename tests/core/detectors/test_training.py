@@ -21,7 +21,7 @@ from les_core.detectors.les.presets import MIXED, PRESETS
 from les_core.detectors.les.recipe import Copy
 from les_core.detectors.les.training import train_stage
 from les_core.evaluation.suites import conditions_for
-from les_core.workflows.evaluation import Bench
+from les_core.workflows.evaluation import Bench, evaluate_on_data
 
 
 @pytest.fixture(scope="module")
@@ -150,14 +150,19 @@ def test_a_value_for_each_layer_leaves_the_tuning_stage_alone():
     assert (recipe.widths, recipe.stages[3]) == ([4, 5, 6], preset("thorough").stages[3])
 
 
-def test_a_newcomer_s_first_detector():
-    bench = Bench.load(workspace(), "photo-tiles", 32, 600)
-    attacks = [PGD[2], PGD[4], Attack.of("grey-pgd")]
-    detector = train_detector()
-    evaluation = bench.evaluate(detector, conditions_for(attacks, ["black"]))
-    table, gaps = evaluation.table(), [evaluation.trial(1).separation(n) for n in range(3)]
+def test_a_newcomer_s_first_detector(real_data):
+    detector, bench = train_detector(), Bench.load(workspace(), "photo-tiles", 32, 600)
+    conditions = conditions_for([PGD[2], PGD[4], Attack.of("grey-pgd")], ["black"])
     assert detector.recipe.is_stage_wise
-    assert gaps[2] > 1.2 * gaps[1] > 1.2**2 * gaps[0] > 0
+    assert 0.03 <= detector.flags(bench.test.images).float().mean() <= 0.08
+
+    moved = evaluate_on_data(workspace(), detector, "cifar10", 200, conditions, recalibrate=True)
+    first, second, third = (moved.trial(1).separation(layer) for layer in range(3))
+    assert third > 1.2 * second > 1.2**2 * first > 0
+    assert (moved.table()["detection_rate"] >= [0.85, 0.95, 0.9]).all()
+
+    # The tiles are sharper, and on them only a tuned detector hears faint and grey attacks.
+    table = bench.evaluate(train_detector(recipe=detector.recipe.tuned()), conditions).table()
     assert 0.03 <= table["false_alarm_rate"][0] <= 0.08
     assert (table["detection_rate"] >= [0.7, 0.95, 0.85]).all()
 

@@ -26,7 +26,13 @@ def test_each_kind_of_view_draws(server, visit):
         visitor.page.locator(".sketch, .outcome, .heat").first.wait_for()
 
 
-def test_stage_by_stage_then_stress_and_a_study(visit, tmp_path):
+def test_stage_by_stage_then_stress_and_a_study(visit, tmp_path, tile_folder):
+    def use_folder():
+        visitor.pick("Data", "A folder of images")
+        visitor.page.get_by_role("textbox", name="Folder").fill(str(tile_folder))
+        visitor.page.keyboard.press("Enter")
+        visitor.settle()
+
     with serving(tmp_path / "home") as server:
         visitor = visit(server)
         frozen = visitor.page.locator(".st-key-stages .card.frozen")
@@ -36,7 +42,7 @@ def test_stage_by_stage_then_stress_and_a_study(visit, tmp_path):
         visitor.pick("Recipe", "paper-sgd")
         visitor.sees("The stages will take about")
         visitor.pick("Recipe", "fast")
-        visitor.use_few_pairs()
+        use_folder()
         visitor.press("Stage 1 only")
         visitor.press("Stage 2 only")
         expect(frozen).to_have_count(2)
@@ -57,11 +63,13 @@ def test_stage_by_stage_then_stress_and_a_study(visit, tmp_path):
         visitor.press("Delete “my fast tuned” for good")
 
         visitor.open("break_it?view=A+whole+test+set")
+        use_folder()
         visitor.press("Evaluate")
         expect(visitor.page.locator(".heat")).to_contain_text("my fast")
         visitor.open("studies?study=percentile")
+        use_folder()
         visitor.press("Run on the quick budget")
-        visitor.sees("Your last run, on photo-tiles")
+        visitor.sees("Your last run, on folder my tiles")
         visitor.sees("Clean images accepted")
 
         visitor.go("Train")

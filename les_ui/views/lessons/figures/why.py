@@ -25,6 +25,7 @@ def _variances(attack: str, name: str) -> str:
         directions.weight_shares(stored.detector().layers[0][0]),
         Curve("photos", directions.variances),
         Curve(f"{name}'s change", directions.variance_of(example.cat(attack, 8).change)),
+        height=18.5,
     )
 
 
