@@ -7,6 +7,7 @@ run: .venv/.app
 	$(BIN)/les app
 
 test: .venv/.dev
+	$(BIN)/python -m compileall -q les_core les_ui  # for the many processes that the tests start
 	OMP_NUM_THREADS=1 $(BIN)/python -m pytest -n auto --maxprocesses 4 --dist worksteal $(PYTEST_FLAGS)
 
 lint: .venv/.dev

@@ -69,6 +69,8 @@ def wait_for_port(port, process, log, printed=""):
 def serving(home, *flags, les=LES, port=None, **environment):
     port = port or free_port()
     home.mkdir(parents=True, exist_ok=True)
+    if (shared := os.environ.get("LES_TEST_CACHE")) and not (home / "cache").exists():
+        (home / "cache").symlink_to(shared)
     with (home / "server.log").open("w") as log:
         process = psutil.Popen(
             [les, "app", "--no-browser", "--port", str(port), *flags],

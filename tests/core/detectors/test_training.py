@@ -14,11 +14,14 @@ from les_core.attacks.catalogue import PGD
 from les_core.base.ranking import roc_auc
 from les_core.data.dataset import ImageSet
 from les_core.data.everyday import EVERYDAY_CHANGES, EverydayChange
+from les_core.detectors.examples import Examples
+from les_core.detectors.les.fitting import fit
 from les_core.detectors.les.layer import TrainableLayer, patch_whitening
 from les_core.detectors.les.losses import LOSSES
 from les_core.detectors.les.pairs import make_pairs
 from les_core.detectors.les.presets import MIXED, PRESETS
 from les_core.detectors.les.recipe import Copy
+from les_core.detectors.les.trace import TrainedStage
 from les_core.detectors.les.training import train_stage
 from les_core.evaluation.suites import conditions_for
 from les_core.workflows.evaluation import Bench, evaluate_on_data
@@ -151,7 +154,8 @@ def test_a_value_for_each_layer_leaves_the_tuning_stage_alone():
 
 
 def test_a_newcomer_s_first_detector(real_data):
-    detector, bench = train_detector(), Bench.load(workspace(), "photo-tiles", 32, 600)
+    cache, substitute = workspace().cache, load_classifier("cifar10-resnet")
+    detector, bench = train_detector(cache=cache), Bench.load(workspace(), "photo-tiles", 32, 600)
     conditions = conditions_for([PGD[2], PGD[4], Attack.of("grey-pgd")], ["black"])
     assert detector.recipe.is_stage_wise
     assert 0.03 <= detector.flags(bench.test.images).float().mean() <= 0.08
@@ -162,7 +166,10 @@ def test_a_newcomer_s_first_detector(real_data):
     assert (moved.table()["detection_rate"] >= [0.85, 0.95, 0.9]).all()
 
     # The tiles are sharper, and on them only a tuned detector hears faint and grey attacks.
-    table = bench.evaluate(train_detector(recipe=detector.recipe.tuned()), conditions).table()
+    recipe = detector.recipe.tuned()
+    examples = Examples(workspace(), "photo-tiles", recipe, substitute, AttackCache(cache))
+    tuned = fit(examples, [TrainedStage(detector.layers, trace) for trace in detector.traces])
+    table = bench.evaluate(tuned, conditions).table()
     assert 0.03 <= table["false_alarm_rate"][0] <= 0.08
     assert (table["detection_rate"] >= [0.7, 0.95, 0.85]).all()
 

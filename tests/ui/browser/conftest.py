@@ -4,6 +4,15 @@ import pytest
 from driving import CHROMIUM, Visitor, chromium, serving
 
 
+@pytest.fixture(scope="session", autouse=True)
+def shared_cache(tmp_path_factory, worker_id):
+    """Every server would otherwise attack the same built-in tiles when Train is opened."""
+    base = tmp_path_factory.getbasetemp()
+    folder = (base if worker_id == "master" else base.parent) / "shared cache"
+    folder.mkdir(exist_ok=True)
+    os.environ["LES_TEST_CACHE"] = str(folder)
+
+
 @pytest.fixture(scope="session")
 def browser():
     if not CHROMIUM:
