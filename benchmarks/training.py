@@ -39,7 +39,6 @@ with tempfile.TemporaryDirectory() as folder:
     bench = Bench.load(workspace(), "cifar10", 32, 2000, cache=Path(folder))
     conditions = conditions_for([Attack.of("pgd", eps=eps) for eps in (2, 4, 8)])
     conditions += conditions_for([Attack.of("grey-pgd")], ["black"])
-    tiles = Bench.load(workspace(), "photo-tiles", 32, 1000, cache=Path(folder))
     clean, files = read_split(workspace(), "cifar10", "calibration", 32).images, []
     for data, seed in [
         ("photo-tiles", 0),
@@ -55,10 +54,6 @@ with tempfile.TemporaryDirectory() as folder:
             f"{memory:.2f} GB, the worse box's ROC-AUC {aucs}"
         )
         print(f"  grey PGD8 caught: {table['detection_rate'].iloc[-1]:.1%}")
-        if data == "photo-tiles":
-            own = tiles.evaluate(load_detector(out), conditions[::6]).table()
-            caught = own["detection_rate"].round(3).tolist()
-            print(f"  on tiles: alarms {own['false_alarm_rate'][0]:.1%}, PGD2 and grey {caught}")
     print("The same seed gives the same file:", files[0] == files[1])
     for recipe in ("sensitive", "hardened"):
         seconds, memory = command(

@@ -23,7 +23,10 @@ st.markdown(
 show_layers(chosen, k, log=log)
 st.caption(f"{separation_remark(detector, chosen.trial)} {chosen.source}")
 st.subheader("Replay the training", anchor=False)
-st.caption("Press play. Each new layer starts at random, and its hills part as it learns.")
+st.caption(
+    "Press play. Each new layer starts at random, and its hills part as it learns. These are "
+    "held-out images under its own training attacks, so the figures differ from those above."
+)
 show_replay(detector)
 st.subheader("The first layer's filters", anchor=False)
 st.caption(

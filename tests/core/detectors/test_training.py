@@ -165,7 +165,7 @@ def test_a_newcomer_s_first_detector(real_data):
     assert third > 1.2 * second > 1.2**2 * first > 0
     assert (moved.table()["detection_rate"] >= [0.85, 0.95, 0.9]).all()
 
-    # The tiles are sharper, and on them only a tuned detector hears faint and grey attacks.
+    # On the tiles, only a tuned detector hears faint and grey attacks.
     recipe = detector.recipe.tuned()
     examples = Examples(workspace(), "photo-tiles", recipe, substitute, AttackCache(cache))
     tuned = fit(examples, [TrainedStage(detector.layers, trace) for trace in detector.traces])
