@@ -42,6 +42,7 @@ def main() -> None:
     atexit.register(gc.freeze)
     # Nothing is compiled here, and torch's compiler would list its frozen objects as leaks.
     sys.modules.setdefault("triton", None)  # type: ignore[arg-type]
+    logging.getLogger("torch.utils.flop_counter").setLevel(logging.ERROR)  # It would miss it.
     own_log = logging.getLogger("les_core")
     own_log.handlers = [LogAsNotes()]
     own_log.setLevel(logging.INFO)

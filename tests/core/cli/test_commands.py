@@ -187,6 +187,6 @@ def test_bad_input_gets_a_plain_message_and_no_file(les, arguments, message, tmp
 
 def test_a_command_that_loads_a_classifier_ends_quietly(tile_folder, tmp_path):
     command = [LES, "attack", tile_folder / "00.png", "--attack", "fgsm", "--out", tmp_path / "out"]
-    assert (
-        "leaked" not in subprocess.run(command, capture_output=True, text=True, check=True).stderr
-    )
+    notes = subprocess.run(command, capture_output=True, text=True, check=True).stderr
+    assert "leaked" not in notes
+    assert "triton" not in notes
