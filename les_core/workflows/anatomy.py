@@ -1,6 +1,7 @@
 """One image's way through an LES detector: every layer's output, and the step to its energy."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -30,7 +31,7 @@ class Anatomy:
             windows, energy = means[0, 0].cpu().numpy(), network.windowed_energy(heard)
         return cls(pixels, [each[0].cpu().numpy() for each in magnitudes], windows, float(energy))
 
-    @property
+    @cached_property
     def averages(self) -> np.ndarray:
         """Of each layer, over its channels and places."""
         return np.array([each.mean() for each in self.magnitudes])

@@ -1,4 +1,4 @@
-"""A photo beside its attacked twin, for each ε. It loads no chart library."""
+"""A photo beside its attacked twin, for each ε."""
 
 from functools import partial
 from html import escape

@@ -36,9 +36,8 @@ class Case:
 def _saved_as_jpeg(subject: Subject) -> AttackResult:
     """Both images are saved, so that their difference is what is left of the attack."""
     quality = control_widget(JPEG_QUALITY, "inside-jpeg", slider=True)
-    save, result = EverydayChange(name="jpeg", amount=quality), subject.result("pgd")
-    before = subject.lab.read(save(result.before.pixels[None])[0])
-    return replace(subject.lab.changed(result, save), before=before)
+    saved = subject.lab.changed(subject.result("pgd"), EverydayChange(name="jpeg", amount=quality))
+    return replace(saved, before=saved.only_changed or saved.before)
 
 
 CASES = (
