@@ -1,3 +1,5 @@
+import re
+
 from driving import serving
 from playwright.sync_api import expect
 
@@ -46,6 +48,7 @@ def test_a_class(visit, home, detector):
         bo.open("energies?detector=lesson+one")
         bo.sees("The link's detector is not available")
         teacher.open("energies?detector=lesson+one")
+        expect(teacher.page).to_have_url(re.compile("lesson.one%40"))  # Now it says whose it is.
         bo.open(teacher.page.url.removeprefix(f"{server.url}/"))
         bo.sees("Only its owner can evaluate it")
         teacher.go("Class")
