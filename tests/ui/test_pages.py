@@ -233,6 +233,15 @@ def test_the_remark_on_separation_follows_the_figures():
     assert "does not grow" in separation_remark(*bundled("cifar10-hardened"))
 
 
+def test_the_replay_has_room_for_every_frame():
+    drawn = " ".join(
+        f for part in replay(load_detector("cifar10-sensitive")).parts for f in part["frames"]
+    )
+    hills = re.findall(r'points="([^"]*)" stroke="[^"]*" fill="#', drawn)
+    # A hill that is cut off would touch the top, which is 0.
+    assert 0 < min(int(y) for hill in hills for y in hill.split()[1::2]) < 100
+
+
 def test_a_replay_keeps_each_finished_layer_beside_the_one_in_training():
     detector = load_detector("cifar10-paper")
     figure = replay(detector)

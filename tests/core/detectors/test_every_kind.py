@@ -38,6 +38,12 @@ def test_the_interface(kind, examples, tiles, monkeypatch, tmp_path):
     energies = detector.energy(np.concatenate([clean, attacked]))
     assert roc_auc_score([0] * 80 + [1] * 80, energies) > 0.85
     assert (energies >= 0).all()  # A grey tile has no colour for the high-pass filter to find.
+    few = tiles[:40]
+    usual = run_attack(Attack.of("pgd"), model, few, model.predict(few))
+    at_usual = detector.energy(np.concatenate([few, usual]))
+    assert (at_usual > 0).all()
+    if not detector.reads:
+        assert roc_auc_score([0] * 40 + [1] * 40, at_usual) > 0.8
     detector.save(tmp_path / "saved")
     stored = load_detector(tmp_path / "saved")
     assert (stored.threshold(), stored.fingerprint) == (detector.threshold(), detector.fingerprint)

@@ -155,10 +155,13 @@ def test_a_value_for_each_layer_leaves_the_tuning_stage_alone():
 
 def test_a_newcomer_s_first_detector(real_data):
     cache, substitute = workspace().cache, load_classifier("cifar10-resnet")
-    detector, bench = train_detector(cache=cache), Bench.load(workspace(), "photo-tiles", 32, 600)
+    detector = train_detector(cache=cache)
+    bench = Bench.load(workspace(), "photo-tiles", 32, 600, cache=cache)
     conditions = conditions_for([PGD[2], PGD[4], Attack.of("grey-pgd")], ["black"])
     assert detector.recipe.is_stage_wise
-    assert 0.03 <= detector.flags(bench.test.images).float().mean() <= 0.08
+    own = bench.evaluate(detector, conditions).table()
+    assert 0.03 <= own["false_alarm_rate"][0] <= 0.08
+    assert own["detection_rate"][1] >= 0.95
 
     moved = evaluate_on_data(workspace(), detector, "cifar10", 200, conditions, recalibrate=True)
     first, second, third = (moved.trial(1).separation(layer) for layer in range(3))

@@ -112,14 +112,16 @@ def test_the_other_studies_run(name, tmp_path, tile_folder, monkeypatch):
 
 def test_every_rival_learns_a_strong_attack(tmp_path, monkeypatch):
     monkeypatch.setitem(BUDGETS, "quick", Budget("quick", (0,), 60, 40, 240, 0.1))
-    monkeypatch.setattr("les_core.studies.definitions.cost.ATTACKS", [PGD[4], PGD[16]])
+    monkeypatch.setattr("les_core.studies.definitions.cost.ATTACKS", [PGD[4], PGD[8], PGD[16]])
     monkeypatch.setattr("les_core.detectors.baselines.pca.PCA_TILE", 16)
     monkeypatch.setattr("les_core.detectors.baselines.pca.PCA_TILES", 2000)
-    both = rows(run("cost", tmp_path), recipe="paper")
-    # Feature Squeezing does better on the weaker of the two, which it can undo.
-    best = both.groupby("variant")["roc_auc"].max()
+    every = rows(run("cost", tmp_path), recipe="paper")
+    # Feature Squeezing does better on the weakest of them, which it can undo.
+    best = every.groupby("variant")["roc_auc"].max()
     assert set(best[best > 0.85].index) == {kind.title for kind in KINDS.values()}
-    table = rows(both, attack="PGD16").set_index("variant")
+    table = rows(every, attack="PGD8").set_index("variant")
+    learners = ["LES", "PCA whitening", "Fourier regression", "Small CNN"]
+    assert (table.loc[learners, "roc_auc"] > 0.85).all()
     assert table.loc["LID", "parameters"] > 100_000  # It is charged for the classifier.
     assert table.loc["LES", ["parameters", "operations"]].tolist() == [
         6032,

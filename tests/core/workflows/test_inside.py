@@ -46,6 +46,9 @@ def test_the_channels_add_up_to_the_detector_s_own_energy(showcase, name):
     # As the page says it.
     said = np.cbrt((anatomy.windows**3).mean()) if name == "general" else anatomy.averages[-1]
     assert anatomy.energy == pytest.approx(said, rel=1e-4)
+    assert anatomy.energy == pytest.approx(detector.energy(pixels[None]).item(), rel=1e-4)
+    for layer, values in enumerate(detector.network.maps(pixels)):
+        np.testing.assert_allclose(anatomy.map(layer), values, rtol=1e-4, atol=1e-6)
 
 
 def test_photos_are_steep_and_an_attack_is_flat():

@@ -42,7 +42,9 @@ def test_k_is_live_and_a_cell_opens_on_threshold(server, visit, tmp_path):
     student.go("Compare")
     expect(cell).to_have_text(expected(80))
     assert b"\\toprule" in student.download("LaTeX", tmp_path / "t").read_bytes()
-    assert "feature-squeezing" in student.download("SVG", tmp_path / "s").read_text("utf-8")
+    chart = student.download("SVG", tmp_path / "s").read_text("utf-8")
+    assert chart.startswith("<svg")
+    assert "feature-squeezing" in chart
 
 
 def test_the_rows_are_in_the_link_and_a_harmless_cell_stays_harmless(server, visit):

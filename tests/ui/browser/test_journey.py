@@ -47,6 +47,7 @@ def test_a_link_opened_first_and_the_k_control(server, visit):
     student.sees("The link's detector is not available")
     slider, histogram = page.locator(".k-control input"), page.locator(".charts .sketch").first
     student.shows_k("90")
+    expect(page.locator(".charts g[data-part] > :is(line, circle)")).to_have_count(11)
     precision = page.locator(".st-key-base-rates .card b").first
     before = precision.inner_text()
 

@@ -1,6 +1,7 @@
 """The lessons as a student reads them, and as a lecturer projects them."""
 
 import re
+from xml.etree import ElementTree
 
 from driving import PHONE
 from playwright.sync_api import expect
@@ -168,3 +169,6 @@ def test_base_rates_on_threshold(server, visit, tmp_path):
     student.shows_k("50")
     page.reload()
     expect(values.first).to_have_text(expected(2, 1000, 50)[0])
+    with page.expect_download() as arriving:
+        page.locator(".st-key-base-rates .download").first.click()
+    assert len(ElementTree.parse(arriving.value.path()).findall(".//{*}polyline")) == 2
