@@ -52,7 +52,7 @@ def slip_past(
     change, velocity, best = (torch.zeros_like(clean) for _ in range(3))
     weight = torch.full_like(clean[:, :1, :1, :1], 0.5)
     least_unfooled = torch.full_like(clean[:, 0, 0, 0], torch.inf)
-    least_energy = least_unfooled.double()
+    least_energy = least_unfooled.cpu().double()  # A Mac's GPU has no doubles.
     rows = torch.arange(len(clean), device=clean.device)
     for step in range(steps + 1):
         pixels = ((clean[rows] + change[rows].round()) / 255).requires_grad_()
@@ -62,14 +62,14 @@ def slip_past(
             limit.path.append((margins[0].item(), energies[0].item()))
         unfooled = (margins.detach() + confidence).relu()
         # Scores are only ever compared, so their sign and scale do not matter.
-        scores = energies.detach().double()
-        is_loud = scores > limit.goal
+        scores, scored = energies.detach().cpu().double(), rows.cpu()
+        is_loud = (scores > limit.goal).to(rows.device)
         # Where both cannot be had, fooling comes first: it is still an attack.
-        is_quieter = (unfooled == 0) & (scores < least_energy[rows])
+        is_quieter = (unfooled == 0) & (scores < least_energy[scored]).to(rows.device)
         improved = (unfooled < least_unfooled[rows]) | is_quieter
         best[rows[improved]] = change[rows[improved]].round()
         least_unfooled[rows[improved]] = unfooled[improved]
-        least_energy[rows[improved]] = scores[improved]
+        least_energy[scored] = scores.where(improved.cpu(), least_energy[scored])
         unfinished = is_loud | (unfooled > 0)
         if step == steps or not unfinished.any():
             break
@@ -90,8 +90,10 @@ def slip_past(
 
 def _unit(gradient: Tensor) -> Tensor:
     """Scaled to a root mean square of one in each image."""
-    length = gradient.double().square().mean((1, 2, 3), keepdim=True).sqrt()
-    return (gradient / (length + 1e-300)).float()
+    # By its peak first, since the squares of a very small or large gradient leave float32's range.
+    peak = gradient.abs().amax((1, 2, 3), keepdim=True)
+    gradient = gradient / peak.where(peak > 0, 1)
+    return gradient / (gradient.square().mean((1, 2, 3), keepdim=True).sqrt() + 1e-20)
 
 
 def _blurred(gradient: Tensor) -> Tensor:
