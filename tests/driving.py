@@ -201,7 +201,7 @@ class Visitor:
 
     def download(self, name, path):
         with self.page.expect_download() as arriving:
-            self.page.get_by_role("button", name=name).first.click()
+            self.page.locator("[download], .download").filter(has_text=name).first.click()
         arriving.value.save_as(path)
         return path
 

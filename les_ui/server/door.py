@@ -1,10 +1,10 @@
-"""In front of every page: the cookie, the owner's link, and the check of codes."""
+"""In front of every page: the cookie, the owner's link, and who gets a page or a file."""
 
 import re
 import secrets
 import threading
 from pathlib import Path
-from urllib.parse import parse_qsl, urlencode, urlsplit
+from urllib.parse import parse_qsl, quote, urlencode, urlsplit
 
 from cachetools import TTLCache
 from jinja2 import Template
@@ -18,7 +18,7 @@ from les_core.classroom.codes import OWNER_PARAMETER, matches
 from les_core.classroom.people import MAX_NAME
 from les_core.classroom.roster import Admission
 from les_core.classroom.tokens import new_token
-from les_ui.session import cookies, visitor, visits
+from les_ui.session import cookies, downloads, visitor, visits
 from les_ui.session.cookies import PASS
 
 PAGE = r"[\w-]*"
@@ -44,6 +44,8 @@ class Door:
             mark = request.query_params.get("mark", "")
             is_signed_in = visitor.classroom().person_marked(mark) is not None
             return await JSONResponse(is_signed_in, headers=NOT_KEPT)(scope, receive, send)
+        if page[1] == downloads.PAGE:
+            return await (await run_in_threadpool(_download, request))(scope, receive, send)
         if request.method == "POST" and _is_foreign(request):
             return await Response("That form is not this server's.", 403)(scope, receive, send)
         form = await _read_form(request) if request.method == "POST" else None
@@ -60,6 +62,13 @@ class Door:
 
 def _root() -> str:
     return f"/{visitor.listening()[2].strip('/')}/".replace("//", "/")
+
+
+def _download(request: Request) -> Response:
+    if not (offer := downloads.offered(request.query_params, request.cookies)):
+        return Response("That link was for one visit, in one browser.", 404, NOT_KEPT)
+    saved_as = {"Content-Disposition": f"attachment; filename*=utf-8''{quote(offer.filename, '')}"}
+    return Response(offer.content(), 200, NOT_KEPT | saved_as, "application/octet-stream")
 
 
 def _is_foreign(request: Request) -> bool:

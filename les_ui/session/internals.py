@@ -22,7 +22,7 @@ def is_connected(session: str) -> bool:
 
 
 def close_session(session: str) -> None:
-    """With its camera picture and prepared downloads, which stay until some other tab closes."""
+    """With its camera picture, which would stay until some other tab closes."""
     Runtime.instance().clear_user_info_for_session(session)
 
 

@@ -24,7 +24,7 @@ from les_core.detectors.scored import ScoredSet
 from les_core.detectors.verdict import Scan, Verdict
 from les_core.workflows.screening import Scanned, scan_each
 from les_ui.figures.images import data_address
-from les_ui.session import internals, loaders, visitor
+from les_ui.session import downloads, internals, loaders, visitor
 from les_ui.session.messages import escape_markdown
 
 if TYPE_CHECKING:
@@ -228,6 +228,7 @@ def empty(key: str) -> None:
     visitor.memory().pop(key, None)
     if key == "images":
         visitor.memory().pop("attacks", None)
+        visitor.memory().pop(downloads.PAGE, None)
 
 
 def show_refused(tray: Tray, most: int = 5) -> None:

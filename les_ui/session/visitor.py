@@ -54,7 +54,7 @@ def may_come_in(person: str | None) -> bool:
 def visit() -> Visit:
     """It ends the callback or fragment that asks, if the person has left meanwhile."""
     current: Visit | None = st.session_state.get("visit")
-    if current is None or not _goes_on(current):
+    if current is None or not current.goes_on(classroom(), _held_token()):
         st.rerun()
     return current
 
@@ -115,7 +115,7 @@ def admit() -> None:
     if "visit" not in st.session_state:
         _arrive()
     current: Visit | None = st.session_state.get("visit")
-    if current is None or not _goes_on(current):
+    if current is None or not current.goes_on(classroom(), _held_token()):
         _run_in_browser("leave", "" if current else "door")
         st.stop()
     address().settle(cookies.PASS, None)
@@ -146,12 +146,6 @@ def _greet(admission: Admission) -> None:
     if admission.brought:
         brought = escape_markdown(some(admission.brought))
         st.toast(f"What you made as a visitor has come along: {brought}", duration="long")
-
-
-def _goes_on(current: Visit) -> bool:
-    """A tab that reconnects may bring another cookie."""
-    is_same_browser = not current.has_cookie or _held_token() == current.token
-    return is_same_browser and classroom().person(current.token) == current.person
 
 
 def _run_in_browser(function: str, argument: str) -> None:

@@ -7,6 +7,7 @@ from typing import Any
 
 from les_core.base.errors import LesError
 from les_core.classroom.roster import MAX_VISITORS, Roster
+from les_core.classroom.tokens import new_token
 from les_ui.session import internals
 
 # Long enough for a browser to reconnect after a hiccup.
@@ -21,6 +22,12 @@ class Visit:
     has_cookie: bool
     memory: dict[str, Any] = field(default_factory=dict)
     gone_since: float | None = None
+    secret: str = field(default_factory=new_token)  # in the addresses of its downloads
+
+    def goes_on(self, roster: Roster, held_token: str | None) -> bool:
+        """A tab that reconnects may bring another cookie."""
+        is_same_browser = not self.has_cookie or held_token == self.token
+        return is_same_browser and roster.person(self.token) == self.person
 
 
 _visits: dict[str, Visit] = {}  # by Streamlit's session
@@ -39,6 +46,10 @@ def begin(visit: Visit, roster: Roster) -> None:
             _cookieless.discard(visit.person)
         elif visit.person in roster.members:
             _cookieless.add(visit.person)
+
+
+def with_secret(secret: str) -> Visit | None:
+    return {visit.secret: visit for visit in dict(_visits).values()}.get(secret)
 
 
 def lost_people() -> set[str]:

@@ -162,7 +162,8 @@ def test_a_refusal_by_the_queue_changes_nothing(full_class, label):
 
 def test_the_files_of_an_earlier_detector_say_so(stored):
     def labels():
-        return [button.label for button in open_page("train", run="finished").download_button]
+        drawn = "".join(part.proto.body for part in open_page("train", run="finished").get("html"))
+        return re.findall(r" download>(.*?)</a>", drawn)
 
     run = Run(workspace(), "finished")
     assert labels() == ["Report", "Detector file"]

@@ -25,7 +25,7 @@ from les_ui.views.student import name_form
 from les_ui.widgets.challenge_menu import select_challenge, tray_key
 from les_ui.widgets.pictures import show_banner
 from les_ui.widgets.shell import PAGES
-from les_ui.widgets.tables import download_button
+from les_ui.widgets.tables import download_link
 
 SHOWN_HAND_INS = 5
 LATE = (
@@ -97,7 +97,7 @@ def _show_attack_task(challenge: Challenge) -> None:
     )
     st.code(challenge.attack_command, language=None, wrap_lines=True)
     with st.container(horizontal=True):
-        download_button("The kit", challenge.kit, "kit.zip")
+        download_link("The kit", challenge.kit, "kit.zip")
         if st.button("Attack its images in the lab", icon=":material/science:"):
             st.session_state.source = "Challenge"
             st.switch_page(PAGES["Attack lab"], query_params={"view": "Attack one image"})

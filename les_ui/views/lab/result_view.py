@@ -25,7 +25,7 @@ from les_ui.widgets.challenge_menu import tray_key
 from les_ui.widgets.explorable import show_explorable
 from les_ui.widgets.pictures import show_banner, show_bars, show_pictures
 from les_ui.widgets.shell import PAGES
-from les_ui.widgets.tables import download_button
+from les_ui.widgets.tables import download_link
 
 if TYPE_CHECKING:
     from les_core.workflows.lab import AttackResult, Lab, Reading
@@ -169,7 +169,7 @@ def _show_doubt(verdict: Verdict) -> None:
 
 def offer_result(result: AttackResult, image: ChosenImage) -> None:
     name = f"{PurePath(image.file.name).stem}-{result.attack.name}.png"
-    download_button("Attacked PNG", lambda: to_png(result.after.pixels), name)
+    download_link("Attacked PNG", lambda: to_png(result.after.pixels), name)
     if not (challenge := image.challenge) or not visitor.is_student():
         return
     if result.linf > challenge.rules.eps:

@@ -15,6 +15,7 @@ from les_ui.session import loaders, uploads, visitor
 from les_ui.session.choices import current_k, remember
 from les_ui.session.messages import showing_errors
 from les_ui.views.training import actions
+from les_ui.widgets.tables import download_link
 
 MAX_IMPORT_MB = 30
 
@@ -26,18 +27,9 @@ def show_files(run: Run) -> None:
     evaluation = loaders.evaluation(detector)
     is_earlier = run.planned and not run.has_trained(detector)
     mark = " (earlier detector)" if is_earlier else ""
-    downloads = {
-        "Report": (lambda: build_report(detector, evaluation, k), "html"),
-        "Detector file": (detector.to_bytes, "safetensors"),
-    }
-    for label, (content, extension) in downloads.items():
-        st.download_button(
-            label + mark,
-            content,
-            f"{run.name}{mark}.{extension}",
-            icon=":material/download:",
-            on_click="ignore",
-        )
+    stem = run.name + mark
+    download_link(f"Report{mark}", lambda: build_report(detector, evaluation, k), f"{stem}.html")
+    download_link(f"Detector file{mark}", detector.to_bytes, f"{stem}.safetensors")
     if is_earlier:
         st.caption(
             "These files, and the other pages, still have the detector from before the redo. It "

@@ -170,6 +170,11 @@ def test_in_a_course_page_s_frame(visit, home, tmp_path, create):
         expect(frame.get_by_text("will not outlast a reload")).to_be_visible()
         frame.get_by_role("link", name="Class", exact=True).click()
         expect(frame.locator("h1")).to_have_text("The teacher's desk")
+        frame.get_by_role("link", name="Studies", exact=True).click()
+        with page.expect_download() as arriving:
+            frame.get_by_role("link", name="The parts as CSV").click()
+        assert arriving.value.suggested_filename == "layers-parts.csv"
+        assert arriving.value.failure() is None
 
         show(f"{server.url}/challenge")
         for _ in range(2):
