@@ -6,6 +6,8 @@ BIN := .venv/bin
 run: .venv/.app
 	$(BIN)/les app
 
+# glibc would hand each tensor's memory back to the system, and fault it in again page by page.
+test: export GLIBC_TUNABLES := glibc.malloc.hugetlb=1:glibc.malloc.mmap_threshold=0x10000000:glibc.malloc.trim_threshold=0x10000000
 test: .venv/.dev
 	$(BIN)/python -m compileall -q les_core les_ui  # for the many processes that the tests start
 	OMP_NUM_THREADS=1 $(BIN)/python -m pytest -n auto --maxprocesses 4 --dist worksteal $(PYTEST_FLAGS)

@@ -14,7 +14,11 @@ import psutil
 from playwright.sync_api import expect, sync_playwright
 
 LES = Path(sys.executable).with_name("les")
-CHROMIUM = os.environ.get("LES_CHROMIUM") or shutil.which("chromium")
+CHROMIUM = (
+    os.environ.get("LES_CHROMIUM")
+    or shutil.which("chromium-headless-shell")
+    or shutil.which("chromium")
+)
 LAPTOP, PHONE = {"width": 1366, "height": 768}, {"width": 390, "height": 844}
 IDLE = "[data-testid=stApp][data-test-script-state=notRunning], form[method=post]"
 PATIENCE_MS = int(os.environ.get("LES_TEST_PATIENCE", 90)) * 1000
