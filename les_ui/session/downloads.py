@@ -25,10 +25,10 @@ class Offer:
 
 
 def address_of(label: str, offer: Offer) -> str:
-    name = f"{label}/{offer.filename}"
+    visit, name = visitor.visit(), f"{label}/{offer.filename}"
     with _lock:
-        visitor.memory().setdefault(PAGE, LRUCache(MAX_OFFERS))[name] = offer
-    return f"./{PAGE}?{urlencode({'file': name, 'visit': visitor.visit().secret})}"
+        visit.memory.setdefault(PAGE, LRUCache(MAX_OFFERS))[name] = offer
+    return f"./{PAGE}?{urlencode({'file': name, 'visit': visit.secret})}"
 
 
 def offered(query: Mapping[str, str], brought: Mapping[str, str]) -> Offer | None:
