@@ -204,8 +204,9 @@ class Visitor:
         self.settle()
 
     def download(self, name, path):
+        link, button = (self.page.get_by_role(role, name=name) for role in ("link", "button"))
         with self.page.expect_download() as arriving:
-            self.page.locator("[download], .download").filter(has_text=name).first.click()
+            link.or_(button).first.click()
         arriving.value.save_as(path)
         return path
 

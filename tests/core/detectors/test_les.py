@@ -186,13 +186,13 @@ def test_onnx_gives_the_same_verdicts(detector, tiles):
 def test_a_hardened_threshold_allows_for_harmless_copies(tiles):
     hardened = load_detector("cifar10-hardened")
     distinct = np.unique(tiles, axis=0)
-    plain, seeds = (
-        hardened.energy(distinct).numpy(),
-        [i % 2**31 for i in image_ids(distinct).tolist()],
-    )
+    plain = hardened.energy(distinct).numpy()
+    seeds = [i % 2**31 for i in image_ids(distinct).tolist()]
     turns, first = np.array(seeds) % 4, hardened.recipe.calibration_changes[0]
     for images in (distinct, torch.from_numpy(distinct) / 255):
         energies = hardened.recalibrated(images).calibration
+        # One image in four stays as it is, and some copies are as silent as their originals.
+        assert 0.2 < np.isclose(energies, plain, rtol=1e-4, atol=0).mean() < 0.6
         np.testing.assert_allclose(energies[turns == 0], plain[turns == 0], rtol=1e-3)
         np.testing.assert_allclose(
             energies[turns == 1], hardened.energy(first(distinct[turns == 1])), rtol=1e-3

@@ -159,6 +159,7 @@ def test_a_newcomer_s_first_detector(real_data):
     bench = Bench.load(workspace(), "photo-tiles", 32, 600, cache=cache)
     conditions = conditions_for([PGD[2], PGD[4], Attack.of("grey-pgd")], ["black"])
     assert detector.recipe.is_stage_wise
+    assert 0.03 <= detector.flags(bench.test.images).float().mean() <= 0.08
     own = bench.evaluate(detector, conditions).table()
     assert 0.03 <= own["false_alarm_rate"][0] <= 0.08
     assert own["detection_rate"][1] >= 0.95
@@ -202,4 +203,5 @@ def test_a_strided_pointwise_layer_trains_without_spoiling_memory():
         "assert replay_first_stage(recipe, whitened=True).moments[-1].roc_auc > 0"
     )
     checks = {"OMP_NUM_THREADS": "1", "MALLOC_CHECK_": "3", "LD_PRELOAD": "libc_malloc_debug.so.0"}
+    checks["GLIBC_TUNABLES"] = ""  # A larger heap could hide a stray write.
     subprocess.run([sys.executable, "-c", script], env=os.environ | checks, check=True, timeout=120)

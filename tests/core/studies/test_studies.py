@@ -117,7 +117,7 @@ def test_every_rival_learns_a_strong_attack(tmp_path, monkeypatch):
     monkeypatch.setattr("les_core.detectors.baselines.pca.PCA_TILES", 2000)
     every = rows(run("cost", tmp_path), recipe="paper")
     # Feature Squeezing does better on the weakest of them, which it can undo.
-    best = every.groupby("variant")["roc_auc"].max()
+    best = every[every["attack"].isin(["PGD4", "PGD16"])].groupby("variant")["roc_auc"].max()
     assert set(best[best > 0.85].index) == {kind.title for kind in KINDS.values()}
     table = rows(every, attack="PGD8").set_index("variant")
     learners = ["LES", "PCA whitening", "Fourier regression", "Small CNN"]
